@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: measures and stopping rules. No I/O."""

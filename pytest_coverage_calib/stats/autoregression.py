@@ -1,0 +1,54 @@
+"""First-order recursions on irregular time steps. Times are in days."""
+
+import math
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..values import Array
+
+
+def decay(days: Array, alpha: float) -> Array:
+    """What is left of each previous value: 0 at the first time, and with the sign of `alpha`."""
+    left = np.zeros(len(days))
+    if alpha:
+        left[1:] = np.copysign(np.exp(np.diff(days) / -abs(alpha)), alpha)
+    return left
+
+
+def accumulate(carry: Array, shocks: Array) -> Array:
+    """Solve x[i] = carry[i] * x[i - 1] + shocks[i], for one series or one in each column."""
+    bands = np.zeros((2, len(carry)), order="F")
+    bands[1, :-1] = -carry[1:]
+    return np.asarray(lapack.dtbtrs(bands, shocks, uplo="L", diag="U")[0])
+
+
+def previous(values: Array) -> Array:
+    return np.concatenate([[0.0], values[:-1]])
+
+
+def ar1_series(left: Array, innovations: Array) -> Array:
+    """A stationary series with the variance of the innovations; `left` comes from `decay`."""
+    return accumulate(left, (np.sqrt(1 - left**2) * innovations.T).T)
+
+
+def ar1_innovations(left: Array, series: Array) -> Array:
+    """The inverse of `ar1_series`."""
+    return np.asarray((series - left * previous(series)) / np.sqrt(1 - left**2))
+
+
+def estimate_alpha(days: Array, series: Array) -> float:
+    """The decay time of greatest Gaussian likelihood."""
+
+    def deviance(log_alpha: float) -> float:
+        left = decay(days, math.exp(log_alpha))
+        variance = max(float(np.mean(ar1_innovations(left, series) ** 2)), 1e-300)
+        return len(series) * math.log(variance) + float(np.log1p(-(left**2)).sum())
+
+    # Grids, not an optimiser: the likelihood is flat for decay times under the step, and may have two peaks.
+    best = math.log(float(np.median(np.diff(days))) / 20)
+    grid = np.linspace(best, math.log(days[-1] - days[0]), 40)
+    for _ in range(5):
+        best, step = min(grid, key=deviance), grid[1] - grid[0]
+        grid = np.linspace(best - step, best + step, 11)
+    return math.exp(best)

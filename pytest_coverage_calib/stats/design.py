@@ -1,0 +1,145 @@
+"""How many replicates a check can need: the cap that keeps its promises, and the least that could pass."""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import count
+
+import numpy as np
+from scipy import special
+
+from .rules import ALARM_SHARE_OF_LINE, MISS_SHARE_OF_LINE, ROUNDING, log_ratio_terms, thresholds
+from .sides import Side
+
+LARGEST_CAP = 50_000
+_STEP = 10
+_NEGLIGIBLE = 1e-18
+
+Sides = tuple[Side, ...]
+
+
+def rough_cap(sides: Iterable[Side], alarm: float, miss: float) -> float:
+    """The normal approximation to a test of fixed size: instant, and somewhat under the real cap."""
+    return max(
+        (
+            float(special.ndtri(risk)) ** 2 * rate * (1 - rate) / (side.edge - rate) ** 2
+            for side in sides
+            for rate, risk in ((side.rate, alarm), (side.excess, miss))
+        ),
+        default=0.0,
+    )
+
+
+@lru_cache(maxsize=256)
+def count_cap(designs: frozenset[tuple[Sides, float]], miss: float, least: int) -> int:
+    """The first multiple of ten, from `least`, at which `CountRule` keeps both risks exactly.
+
+    A design is the sides that share one false-alarm risk, with that risk.
+    """
+    risks = [(alarm, [risks_by_cap(side, alarm, miss) for side in sides]) for sides, alarm in designs]
+    cap = 0
+    while True:
+        cap += _STEP
+        now = [(alarm, [next(side) for side in sides]) for alarm, sides in risks]
+        if cap >= least and all(
+            sum(alarms for alarms, _ in sides) <= alarm and all(misses <= miss for _, misses in sides)
+            for alarm, sides in now
+        ):
+            return cap
+
+
+def risks_by_cap(side: Side, alarm: float, miss: float) -> Iterator[tuple[float, float]]:
+    """For caps of 10, 20, ...: the chance that the healthy rate fails, and that the excess passes."""
+    to_fail, to_settle = thresholds(alarm, miss)
+    per_event, per_run = map(float, log_ratio_terms(side.rate, side.excess))
+    healthy, excessive = _Walk(side.rate), _Walk(side.excess)
+    failed = settled = 0.0
+    for runs in count(1):
+        most = math.floor(runs * side.edge + ROUNDING)
+        healthy.step()
+        excessive.step()
+        failed += healthy.absorb_from(max(math.ceil((to_fail + runs * per_run) / per_event), most + 1))
+        settled += excessive.absorb_below(min(math.floor((runs * per_run - to_settle) / per_event), most) + 1)
+        if runs % _STEP == 0:
+            healthy.trim()
+            excessive.trim()
+            yield failed + healthy.split(most + 1)[1], settled + excessive.split(most + 1)[0]
+
+
+class _Walk:
+    """The distribution of a binomial count, over the paths that no line has absorbed."""
+
+    def __init__(self, rate: float) -> None:
+        self._kernel = np.array([1 - rate, rate])
+        self._mass = np.ones(1)
+        self._first = 0
+
+    def step(self) -> None:
+        if self._mass.size:
+            self._mass = np.convolve(self._mass, self._kernel)
+
+    def split(self, at: int) -> tuple[float, float]:
+        cut = max(at - self._first, 0)
+        return float(self._mass[:cut].sum()), float(self._mass[cut:].sum())
+
+    def absorb_from(self, at: int) -> float:
+        cut = max(at - self._first, 0)
+        self._mass, lost = self._mass[:cut], self._mass[cut:]
+        return math.fsum(lost)
+
+    def absorb_below(self, at: int) -> float:
+        cut = max(at - self._first, 0)
+        lost, self._mass = self._mass[:cut], self._mass[cut:]
+        self._first += cut
+        return math.fsum(lost)
+
+    def trim(self) -> None:
+        kept = np.flatnonzero(self._mass > _NEGLIGIBLE)
+        if kept.size:
+            self._mass = self._mass[kept[0] : kept[-1] + 1]
+            self._first += int(kept[0])
+
+
+def bounded_cap(sides: Iterable[Side], alarm: float, miss: float) -> int:
+    """The cap for means of values in [0, 1], by Chernoff's bound, which holds for any distribution."""
+
+    def needed(rate: float, edge: float, risk: float) -> int:
+        divergence = special.rel_entr(edge, rate) + special.rel_entr(1 - edge, 1 - rate)
+        return math.ceil(-math.log(risk) / float(divergence))
+
+    risks = (0.5 - ALARM_SHARE_OF_LINE) * alarm, (1 - MISS_SHARE_OF_LINE) * miss
+    return max(
+        (max(needed(side.rate, side.edge, risks[0]), needed(side.excess, side.edge, risks[1])) for side in sides),
+        default=0,
+    )
+
+
+@lru_cache(maxsize=256)
+def least_runs(sides: Sides, miss: float) -> int:
+    """The fewest replicates with which `CountRule` can pass one side, or the two sides of a band."""
+    to_settle = thresholds(1.0, miss)[1]
+    terms = [tuple(map(float, log_ratio_terms(side.rate, side.excess))) for side in sides]
+    everything = 2 ** len(sides) - 1
+    # Bit m of reachable[s] says that m events of the first side can come with the set s settled.
+    reachable = [1] + [0] * everything
+    runs = 0
+    while True:
+        runs += 1
+        reachable = [counts | counts << 1 for counts in reachable]
+        inside = -1
+        for position, (side, (per_event, per_run)) in enumerate(zip(sides, terms, strict=True)):
+            most = math.floor(runs * side.edge + ROUNDING)
+            settling = min(math.floor((runs * per_run - to_settle) / per_event), most)
+            inside &= _counts_up_to(most, runs, mirrored=position == 1)
+            settles = _counts_up_to(settling, runs, mirrored=position == 1)
+            for state in range(everything):
+                reachable[state | 1 << position] |= reachable[state] & settles
+        if reachable[everything] & inside:
+            return runs
+
+
+def _counts_up_to(most: int, runs: int, *, mirrored: bool) -> int:
+    if most < 0:
+        return 0
+    bits = (1 << most + 1) - 1
+    return bits << runs - most if mirrored else bits

@@ -1,0 +1,76 @@
+"""Performance measures and their Monte Carlo errors, after Morris, White & Crowther (2019)."""
+
+import math
+
+import numpy as np
+
+from ..values import Array
+from .intervals import half_width
+
+COLLAPSED = 0.1
+
+
+def performance(error: Array, stderr: Array, below: Array, above: Array) -> dict[str, tuple[float, float]]:
+    """Each measure with its Monte Carlo error. `below` and `above` are the interval's ends minus the truth."""
+    size = len(error)
+    if size < 2:
+        return {}
+    with np.errstate(all="ignore"):
+        empirical = error.std(ddof=1)
+        bias = error.mean()
+        mse, mse_error = _mean(error**2)
+        variance, variance_error = _mean(stderr**2)
+        model = np.sqrt(variance)
+        model_error = variance_error / (2 * model)
+        ratio = model / empirical
+        measures = {
+            "bias": (bias, empirical / math.sqrt(size)),
+            "empirical_se": (empirical, empirical / math.sqrt(2 * (size - 1))),
+            "model_se": (model, model_error),
+            "model_se_error_percent": (
+                100 * (ratio - 1),
+                100 * ratio * np.sqrt((model_error / model) ** 2 + 1 / (2 * (size - 1))),
+            ),
+            "mse": (mse, mse_error),
+            "coverage": _share((below <= 0) & (above >= 0)),
+            "bias_eliminated_coverage": _share((below <= bias) & (above >= bias)),
+        }
+    return {name: (float(value), float(error)) for name, (value, error) in measures.items()}
+
+
+def band_performance(covered: Array) -> dict[str, tuple[float, float]]:
+    if len(covered) < 2:
+        return {}
+    mean, error = _mean(covered)
+    return {"coverage": (float(mean), float(error))}
+
+
+def _mean(values: Array) -> tuple[np.float64, np.float64]:
+    return values.mean(), values.std(ddof=1) / math.sqrt(len(values))
+
+
+def _share(events: Array) -> tuple[float, float]:
+    share = float(events.mean())
+    return share, math.sqrt(share * (1 - share) / len(events))
+
+
+def stretch_to_cover(below: Array, above: Array) -> Array:
+    """By what factor each interval must be scaled about its middle to just reach the truth."""
+    offset = np.abs(below + above)
+    with np.errstate(all="ignore"):
+        return np.where(offset == 0, 0.0, offset / (above - below))
+
+
+def widening(below: Array, above: Array, target: float) -> float:
+    """The factor that would bring the intervals to the target; under 1 if they are too wide."""
+    return float(np.quantile(stretch_to_cover(below, above), target, method="inverted_cdf"))
+
+
+def normal_widening(coverage: float, target: float) -> float:
+    """The same from the coverage alone, if the errors are normal."""
+    return half_width(target) / half_width(coverage) if 0 < coverage < 1 else math.nan
+
+
+def collapsed(stderr: Array) -> Array:
+    """Standard errors that are zero, or under a tenth of the median."""
+    return np.asarray((stderr < COLLAPSED * np.median(stderr)) | (stderr == 0))

@@ -1,0 +1,60 @@
+"""One-sided questions about a rate, which every sequential rule is made of."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..values import MOST_FAILED_FITS
+
+
+class Side(NamedTuple):
+    """Does an event come too often?
+
+    `rate` is healthy and is failed only at the false-alarm risk, `edge` is the most that is allowed,
+    and `excess` is what a pass rules out.
+    """
+
+    rate: float
+    edge: float
+    excess: float
+
+    @classmethod
+    def between(cls, rate: float, edge: float) -> "Side":
+        """The excess lies as far beyond the edge as the edge beyond the rate, but at most halfway to 1."""
+        return cls(rate, edge, min(2 * edge - rate, (edge + 1) / 2))
+
+
+FAILED_FITS = Side(0.01, MOST_FAILED_FITS, 2 * MOST_FAILED_FITS)
+
+
+@dataclass(frozen=True)
+class Band:
+    """The allowed coverage. An end at 0 or 1 is open."""
+
+    low: float
+    high: float
+    centre: float
+
+    @classmethod
+    def around(cls, target: float, tol: float) -> "Band":
+        # A wide tolerance must not let intervals that always cover through.
+        return cls(round(target - tol, 12), round(min(target + tol, 1 - 0.4 * (1 - target)), 12), target)
+
+    @classmethod
+    def expected(cls, low: float, high: float, target: float) -> "Band":
+        return cls(low, high, target if low < target < high else (low + high) / 2)
+
+    @property
+    def sides(self) -> dict[str, Side]:
+        """The lower edge counts misses, the upper edge counts hits."""
+        sides = {}
+        if self.low > 0:
+            sides["low"] = Side.between(1 - self.centre, 1 - self.low)
+        if self.high < 1:
+            sides["high"] = Side.between(self.centre, self.high)
+        return sides
+
+    @property
+    def ruled_out(self) -> tuple[float | None, float | None]:
+        """A pass rules out coverage at or below the first, and at or above the second."""
+        low, high = self.sides.get("low"), self.sides.get("high")
+        return (round(1 - low.excess, 12) if low else None, round(high.excess, 12) if high else None)

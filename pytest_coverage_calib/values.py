@@ -1,0 +1,100 @@
+"""The plain types that every layer passes around. Nothing here imports NumPy."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Array: TypeAlias = NDArray[Any]
+else:
+    Array = Any
+
+Verdict: TypeAlias = Literal["pass", "fail", "undecided"]
+
+NOISE_PARAMETERS = ("noise_alpha", "noise_beta")
+MOST_FAILED_FITS = 0.03
+
+
+class CalibError(ValueError):
+    """A mistake in a check or its input. `tolerate=` never turns it into a failed fit."""
+
+
+def require_number(name: str, value: Any, wanted: str, accept: Callable[[float], bool] | None = None) -> float:
+    """Return `value` as a finite float, or say what `name` should have been."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and (accept is None or accept(number)):
+            return number
+    raise CalibError(f"{name}={value!r} cannot be used: it must be {wanted}.")
+
+
+def require_positive(name: str, value: Any) -> float:
+    return require_number(name, value, "a number above 0", lambda number: number > 0)
+
+
+def require_whole(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
+        return int(value)
+    raise CalibError(f"{name}={value!r} cannot be used: it must be a whole number from {least} to {most:,}.")
+
+
+@dataclass(slots=True)
+class Estimate:
+    """One parameter of one fit.
+
+    The interval is `low` to `high` if given, else the central quantiles of `draws` (bootstrap or
+    posterior), else `value` plus and minus `stderr` times a normal quantile, or Student's with `df`.
+    """
+
+    value: float
+    stderr: float | None = None
+    _: KW_ONLY
+    df: float | None = None
+    low: float | None = None
+    high: float | None = None
+    draws: Array | None = None
+    nuisance: bool = False
+    at_bound: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Mapping[str, Estimate]):
+    """A fitted model: its estimates by name, and their covariance in the same order.
+
+    The keyword fields only inform reports: the residuals that the fit takes as independent, whether it
+    modelled their correlation, and least-squares standard errors to draw over a bootstrap.
+    """
+
+    estimates: dict[str, Estimate]
+    covariance: Array | None = None
+    converged: bool = True
+    _: KW_ONLY
+    residuals: Array | None = None
+    has_noise_model: bool = False
+    least_squares: dict[str, Array] | None = None
+
+    def __getitem__(self, name: str) -> Estimate:
+        return self.estimates[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.estimates)
+
+    def __len__(self) -> int:
+        return len(self.estimates)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bias:
+    """An allowed bias in the parameter's own units (`abs`), or as a fraction of its truth (`rel`)."""
+
+    abs: float | None = None
+    rel: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.abs is None) == (self.rel is None):
+            raise CalibError(f"{self!r} needs exactly one limit: write Bias(abs=0.1) or Bias(rel=0.02).")
+        require_positive(*(("abs", self.abs) if self.rel is None else ("rel", self.rel)))
