@@ -1,0 +1,1 @@
+"""Data with a known truth: noise, weather, heads, polynomials and twins of real models."""

@@ -1,0 +1,88 @@
+"""A check on real heads, since a twin cannot see that a model is wrong."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..fits import pastas_api
+from ..stats.held_out import judge
+from ..values import CalibError, Verdict, require_number
+from .global_random import GlobalRandom
+from .noise import as_days
+from .original import original_of
+
+_EARLIER_SHARE = 0.75
+_FLOOR_OF_LEVEL = 0.7
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    verdict: Verdict
+    coverage: float
+    heads: int
+    split: str
+    message: str
+
+
+def check_held_out(
+    model_or_path: Any,
+    split: Any = None,
+    *,
+    level: float = 0.95,
+    floor: float | None = None,
+    solve: Mapping[str, Any] | None = None,
+) -> HeldOut:
+    """Refit on the heads up to `split`, and judge how many later ones the prediction interval holds.
+
+    `split` defaults to three quarters of the way through the record. A pass rules out that such intervals
+    hold `floor` or less of the heads, by default 0.7 of the level.
+    """
+    require_number("level", level, "a fraction such as 0.95", lambda value: 0 < value < 1)
+    floor = _FLOOR_OF_LEVEL * level if floor is None else floor
+    require_number("floor", floor, f"a fraction under the level, {level:g}", lambda value: 0 < value < level)
+    original = original_of(model_or_path, solve)
+    heads = original.observed[original.clean.index]
+    if split is None:
+        split = heads.index[0] + _EARLIER_SHARE * (heads.index[-1] - heads.index[0])
+    count = original.earlier_count(split)
+    earlier, later = heads.iloc[:count], heads.iloc[count:]
+    last = f"{earlier.index[-1]:%Y-%m-%d}"
+    model = original.with_heads(earlier)
+    with pastas_api.quietly(), GlobalRandom() as generators:
+        generators.seed(0, 0)
+        model.solve(report=False, **original.settings | {"tmax": earlier.index[-1]})
+        if not getattr(model.solver.result, "success", True):
+            raise CalibError(f"The refit of {original.source} up to {last} did not converge. Try a later split.")
+        band = model.solver.prediction_interval(alpha=1 - level, tmin=earlier.index[-1], tmax=later.index[-1])
+        residuals = model.residuals()
+    start = heads.index[0]
+    at, grid = ((times - start) / pd.Timedelta(days=1) for times in (later.index, band.index))
+    low, high = (np.interp(at, grid, limit) for limit in band.to_numpy().T)
+    hits = (low <= later.to_numpy()) & (later.to_numpy() <= high)
+    days = as_days(residuals.index.append(later.index))
+    found = judge(days, residuals.to_numpy(), hits, (high - low) / 2, level, floor)
+    conclusion = {
+        "pass": f"This rules out intervals that hold {floor:.0%} or less.",
+        "fail": "The model or its uncertainty does not carry over to the later heads.",
+        "undecided": f"The record is too short to tell: intervals that hold only {floor:.0%} could reach "
+        f"{found.needed:.0%} here by luck. Choose an earlier split, or bring more heads.",
+    }
+    message = (
+        f"Calibrated to {last}, the {100 * level:g}% prediction interval of {original.source} holds "
+        f"{found.coverage:.0%} of the {len(later)} later heads. With residuals that stay correlated for "
+        f"{found.alpha:.3g} days, a right model gives {found.plausible[0]:.0%} to {found.plausible[1]:.0%}. "
+        + conclusion[found.verdict]
+    )
+    return HeldOut(found.verdict, found.coverage, len(later), last, message)
+
+
+def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> HeldOut:
+    """`check_held_out` as an assertion: undecided fails too."""
+    __tracebackhide__ = True
+    outcome = check_held_out(model_or_path, split, **options)
+    if outcome.verdict != "pass":
+        raise AssertionError(f"{outcome.verdict.upper()}: {outcome.message}")
+    return outcome
