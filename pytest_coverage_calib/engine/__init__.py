@@ -1,0 +1,1 @@
+"""Runs replicates and judges them. What the xdist controller needs from here does not import NumPy."""

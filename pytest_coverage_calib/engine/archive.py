@@ -1,0 +1,93 @@
+"""The files of a run, all on the controller's machine: journals, and baselines."""
+
+from pathlib import Path
+
+from ..values import CalibError
+from .files import write_atomically
+from .journal import Journal, Key, folder_of, journals_in, why_not
+from .ledger import Span
+
+_VERIFIED = 3
+
+
+class Archive:
+    """Trouble with a journal never stops a check: it ends up in `problems`."""
+
+    def __init__(self, root: Path, journals: Path | None, *, resume: bool) -> None:
+        self._root, self._journals, self._resume = root, journals, resume
+        self._broken: set[Path] = set()
+        self.problems: list[str] = []
+
+    def candidates(self, check: str, key: Key, own: str | None) -> tuple[list[tuple[str, list[bytes]]], str | None]:
+        """Fullest first. Without --calib-resume only `own` counts, the journal of an owner that died in this run."""
+        if self._journals is None or not (self._resume or own):
+            return [], None
+        found, reason = [], None
+        for path in journals_in(folder_of(self._journals, check)):
+            if not self._resume and path.name != own:
+                continue
+            if mismatch := why_not(path, key):
+                reason = reason or mismatch
+                continue
+            try:
+                journal = Journal(path)
+            except OSError:
+                reason = reason or "the journal is in use by another run, or cannot be opened"
+                continue
+            records = sorted(journal.records, key=lambda record: record[0])
+            if records:
+                spread = {(len(records) - 1) * step // (_VERIFIED - 1) for step in range(_VERIFIED)}
+                size = sum(span.stop - span.start for span, _ in records)
+                found.append((size, path.name, [records[position][1]() for position in sorted(spread)]))
+            journal.close()
+        return [(name, samples) for _, name, samples in sorted(found, reverse=True)], reason
+
+    def open(self, check: str, key: Key, adopt: str | None) -> Journal | None:
+        if self._journals is None:
+            return None
+        folder = folder_of(self._journals, check)
+        if adopt:
+            try:
+                return Journal(folder / adopt)
+            except OSError:
+                pass  # Another run took it in the meantime.
+        try:
+            return Journal.create(folder, check, key)
+        except OSError as error:
+            self.note(error)
+            return None
+
+    def append(self, journal: Journal, span: Span, payload: bytes) -> None:
+        if journal.path not in self._broken:
+            try:
+                journal.append(span, payload)
+            except OSError as error:
+                self._broken.add(journal.path)
+                self.note(error)
+
+    def note(self, error: OSError) -> None:
+        problem = (
+            f"The journal in {self._journals} cannot be written: {error.strerror or error}. The verdicts stand, but "
+            "--calib-resume would repeat work. Free some space, or choose another folder with --calib-journal."
+        )
+        if problem not in self.problems:
+            self.problems.append(problem)
+
+    def read(self, path: Path) -> bytes | None:
+        try:
+            return (self._root / path).read_bytes()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise CalibError(f"The baseline {path} cannot be read: {error.strerror}. Check its permissions.") from None
+
+    def write(self, path: Path, content: bytes) -> None:
+        try:
+            # A checkout with Windows line ends holds the same baseline, and is left as it is.
+            if (self.read(path) or b"").replace(b"\r\n", b"\n") != content:
+                write_atomically(self._root / path, content)
+        except OSError as error:
+            raise CalibError(
+                f"The baseline {path} cannot be written: {error.strerror}. Any old one is unchanged. Make room or "
+                "allow writing there, and save again."
+            ) from None

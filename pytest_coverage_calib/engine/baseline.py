@@ -1,0 +1,126 @@
+"""A stored run, and the guards that make sure it is compared on the same data."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..stats.paired import Fits
+from ..values import CalibError
+from .environment import main_versions
+from .replicate import DETAILED
+from .settings import Column, Settings
+from .table import Table
+
+ACCEPT = "If that is meant, accept it with --calib-save."
+
+# In standard deviations of the noise. Pastas versions simulate a twin slightly differently.
+_DATA_TOLERANCE = {"points": 0, "level": 0.02, "swing": 0.02, "noise": 0.002, "draws": 0.01}
+_DATA_CAUSES = {
+    "points": "the number of points went from {old:g} to {new:g}",
+    "level": "the mean of the noise-free series went from {old:.6g} to {new:.6g} (other weather, times or parameters)",
+    "swing": (
+        "the spread of the noise-free series went from {old:.6g} to {new:.6g} (other weather, times or parameters)"
+    ),
+    "noise": "the size of the noise went from {old:.4g} to {new:.4g} (another noise level or process, or another "
+    "NumPy random stream)",
+    "draws": "the noise has other values (another noise process, or another NumPy random stream)",
+}
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """`samples` has the truths and the summaries of the data of the first few replicates."""
+
+    check: str
+    seed: int
+    level: float
+    versions: dict[str, str]
+    columns: list[Column]
+    samples: list[dict[str, Any]]
+    fits: Fits
+
+    @classmethod
+    def of(cls, check: str, table: Table, settings: Settings) -> "Baseline":
+        samples = [_sample(table, index) for index in range(min(DETAILED, table.size))]
+        fits = table.fits(slice(None), slice(None))
+        return cls(check, settings.seed, settings.target, main_versions(), table.layout.columns, samples, fits)
+
+    @property
+    def runs(self) -> int:
+        return len(self.fits.error)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {column.name: position for position, column in enumerate(self.columns)}
+
+    def version_changes(self) -> dict[str, list[str]]:
+        now = main_versions()
+        return {name: [old, now[name]] for name, old in self.versions.items() if now.get(name, old) != old}
+
+    def name_changes(self, table: Table, settings: Settings) -> tuple[list[str], list[str]]:
+        """The judged names that appeared, and those that vanished."""
+        now = {column.name for column in table.layout.columns}
+        return (
+            [c.name for c in table.layout.columns if settings.judges(c) and c.name not in self.positions],
+            [c.name for c in self.columns if settings.judges(c) and c.name not in now],
+        )
+
+    def require_same_data(self, table: Table, index: int) -> None:
+        if index >= len(self.samples) or not table.layout.columns:
+            return
+        then, now = self.samples[index], _sample(table, index)
+        if not (then["truth"] and now["truth"]):
+            return  # A fit that raised may not have drawn everything.
+        truths = [(name, old, now["truth"][name]) for name, old in then["truth"].items() if name in now["truth"]]
+        for name, old, new in truths:
+            position = self.positions[name]
+            # A computed truth moves in its last digits, and a band's with the version that simulates it.
+            share = 0.02 if self.columns[position].is_band else 1e-3
+            if not math.isclose(
+                old, new, rel_tol=1e-9, abs_tol=share * np.nan_to_num(self.fits.width[index, position])
+            ):
+                moved = f"the truth of {name} went from {old:.6g} to {new:.6g}"
+                if "twins" in table.details.get(index, ()):
+                    raise Recalibrated(
+                        f"The model was recalibrated or changed since its baseline: {moved}. Its twins are other "
+                        "data now, so this does not say that its uncertainty got worse. Store a new baseline with "
+                        "--calib-save."
+                    )
+                raise CalibError(f"The baseline is of another experiment: {moved}. {ACCEPT}")
+        if cause := _data_difference(then["data"], now["data"]):
+            versions = "".join(
+                f" {name} went from {old} to {new}." for name, (old, new) in self.version_changes().items()
+            )
+            raise CalibError(f"The synthetic data are no longer those of the baseline: {cause}.{versions} {ACCEPT}")
+
+
+class Recalibrated(CalibError):
+    pass
+
+
+def _sample(table: Table, index: int) -> dict[str, Any]:
+    truths = zip(table.layout.columns, table["truth"][index].tolist(), table["failed"][index].tolist(), strict=True)
+    data = table.details.get(index, {}).get("data", [])
+    return {
+        # A band's mean truth is over the points that it has.
+        "truth": {c.name: _rounded(t) for c, t, lacking in truths if not (math.isnan(t) or (c.is_band and lacking))},
+        "data": [{name: _rounded(value) for name, value in draw.items()} for draw in data],
+    }
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.11g}")
+
+
+def _data_difference(then: list[dict[str, float]], now: list[dict[str, float]]) -> str | None:
+    if len(then) != len(now):
+        return f"a replicate drew {len(then)} series then, and draws {len(now)} now"
+    for old, new in zip(then, now, strict=True):
+        unit = old["noise"] or old["swing"]
+        for name, tolerance in _DATA_TOLERANCE.items():
+            if not math.isclose(old[name], new[name], rel_tol=1e-9, abs_tol=tolerance * unit):
+                return _DATA_CAUSES[name].format(old=old[name], new=new[name])
+    return None

@@ -1,0 +1,145 @@
+"""Reads the table in index order and stops at the first replicate that decides the check."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..stats import bias
+from ..stats.rules import FAIL, OK, OPEN
+from ..values import Array, Bias, CalibError, Verdict
+from . import plan
+from .baseline import Baseline
+from .gates import BiasGate, CoverageGate, FailureGate, Gate, PairedGate, Question
+from .settings import Settings
+from .table import Table
+
+_CELLS_PER_STEP = 50_000
+# The spread of the first 50 estimates is this much too small about once in a hundred checks.
+_SPREAD_ALLOWANCE = 0.75
+
+
+class Judge:
+    """`limit` is the most runs there will be; from `cap` on, the allowed ranges alone decide."""
+
+    def __init__(self, table: Table, gates: list[Gate], cap: int, limit: int, *, stops_early: bool) -> None:
+        self.cap, self.limit = cap, limit
+        self.runs = 0
+        self.verdict: Verdict | None = None
+        self.replan: Callable[[], int] | None = None
+        self._table, self._gates, self._stops_early = table, gates, stops_early
+        self._questions = [question for gate in gates for question in gate.questions]
+        self.asked = {question.name for question in self._questions if question.aspect != "failed fits"}
+        self._status: Array = np.full(len(self._questions), OPEN)
+
+    def advance(self) -> None:
+        # Without an early stop nothing is decided before the end, where one pass is cheaper than many.
+        if not self._stops_early and self._table.size < self.limit:
+            return
+        while self.verdict is None and self.runs < self._table.size:
+            stop = min(self._table.size, self.limit, self.runs + 1 + _CELLS_PER_STEP // len(self._questions))
+            if self.replan and stop >= bias.LOOKS[0]:
+                self._step(bias.LOOKS[0])
+                if self.verdict is None:
+                    self.cap = self.limit = self.replan()
+                    self._table.reserve(max(self.limit, self._table.size))
+                self.replan = None
+            else:
+                self._step(stop)
+
+    def questions(self, status: int) -> list[Question]:
+        return list(dict.fromkeys(q for q, found in zip(self._questions, self._status, strict=True) if found == status))
+
+    def _step(self, stop: int) -> None:
+        rows = slice(self.runs, stop)
+        parts = [gate.advance(rows, self.cap, self.limit) for gate in self._gates]
+        status = np.hstack(parts)
+        deciding = ((status.max(axis=1) == FAIL) | (status.min(axis=1) == OK)) & self._stops_early
+        deciding[-1] |= stop == self.limit
+        for row in np.flatnonzero(deciding).tolist():
+            self.runs = rows.start + row + 1
+            self._status = np.hstack(
+                [gate.recheck(self.runs, part[row]) for gate, part in zip(self._gates, parts, strict=True)]
+            )
+            if (self._status == FAIL).any():
+                self.verdict = "fail"
+            elif (self._status == OK).all():
+                self.verdict = "pass"
+            elif self.runs == self.limit:
+                self.verdict = "undecided"
+            if self.verdict:
+                return
+        self.runs = stop
+
+
+def _judged(table: Table, settings: Settings) -> list[int]:
+    return [position for position, column in enumerate(table.layout.columns) if settings.judges(column)]
+
+
+def _nothing_to_judge(table: Table) -> CalibError:
+    return CalibError(
+        f"Nothing is left to judge among {', '.join(column.name for column in table.layout.columns)}: each is "
+        "nuisance or ignored, or has neither a coverage nor a bias limit. Select one with params=, or set a limit."
+    )
+
+
+def failures_only(table: Table, settings: Settings, runs: int | None) -> Judge:
+    """For saving a baseline, and while every replicate so far has been a failed fit."""
+    judged = _judged(table, settings)
+    if table.layout.columns and not judged:
+        raise _nothing_to_judge(table)
+    cap = plan.cap(settings, settings.alpha)
+    return Judge(table, [FailureGate(table, settings, judged)], cap, runs or cap, stops_early=runs is None)
+
+
+def against_target(table: Table, settings: Settings, *, refuse: bool = True) -> Judge:
+    columns, judged = table.layout.columns, _judged(table, settings)
+    bands = {position: band for position in judged if (band := settings.band(columns[position]))}
+    limits = {position: limit for position in judged if (limit := settings.bias_limit(columns[position]))}
+    if not bands and not limits:
+        raise _nothing_to_judge(table)
+    counted = {position: band for position, band in bands.items() if not columns[position].is_band}
+    averaged = {position: band for position, band in bands.items() if columns[position].is_band}
+    in_sds = [limit for limit in limits.values() if not isinstance(limit, Bias)]
+    alarm = plan.alarm_for_each(settings, len({*bands, *limits}))
+    cap = plan.cap(settings, alarm, counted.values(), averaged.values(), in_sds)
+    if refuse and settings.runs and settings.runs < cap:
+        needed = [plan.least_for_counts(settings, list(band.sides.values())) for band in set(counted.values())]
+        needed += [plan.least_for_bands(settings, list(band.sides.values())) for band in set(averaged.values())]
+        needed += [bias.least_bias_runs(limit, settings.beta) for limit in in_sds]
+        plan.refuse_too_few(settings, settings.runs, needed)
+
+    bias_gate = BiasGate(table, limits, alarm, settings.beta)
+    gates = [
+        FailureGate(table, settings, judged),
+        CoverageGate(table, counted, alarm, settings.beta, averaged=False),
+        CoverageGate(table, averaged, alarm, settings.beta, averaged=True),
+        bias_gate,
+    ]
+    judge = Judge(
+        table, [gate for gate in gates if gate.questions], cap, settings.runs or cap, stops_early=not settings.runs
+    )
+
+    def cap_for_measured_spread() -> int:
+        smallest = _SPREAD_ALLOWANCE * min(limit for _, limit in bias_gate.measure(bias.LOOKS[0]))
+        return plan.cap(settings, alarm, counted.values(), averaged.values(), [*in_sds, min(smallest, 1.0)])
+
+    if len(in_sds) < len(limits) and not settings.runs:
+        judge.replan = cap_for_measured_spread
+    return judge
+
+
+def against_baseline(table: Table, settings: Settings, baseline: Baseline) -> Judge:
+    judged = _judged(table, settings)
+    if not judged:
+        raise _nothing_to_judge(table)
+    shared = [position for position in judged if table.layout.columns[position].name in baseline.positions]
+    if not shared:
+        raise CalibError(
+            f"The baseline has {', '.join(baseline.positions)}, but the check now records "
+            f"{', '.join(table.layout.names)}. If that is meant, accept it with --calib-save."
+        )
+    stored = baseline.fits.take((slice(None), [baseline.positions[table.layout.columns[p].name] for p in shared]))
+    gates = [FailureGate(table, settings, judged), PairedGate(table, settings, shared, stored)]
+    limit = settings.runs or baseline.runs
+    cap = max(plan.cap(settings, settings.alpha), limit)
+    return Judge(table, gates, cap, limit, stops_early=not settings.runs)

@@ -1,0 +1,163 @@
+"""What the plots of a check need, thinned so that its size does not depend on the number of replicates."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ..stats import measures
+from ..stats.intervals import half_width
+from ..stats.rules import log_ratio_terms, thresholds
+from ..stats.sides import Band
+from ..values import Array
+from . import plan
+from .check import Check
+from .figures import labelled_pairs
+from .result import NOT_JUDGED, CheckResult
+from .table import Table
+
+_MOST_PARAMETERS = 6
+_MOST_BANDS = 4
+_ZIP_LINES = 100
+_POINTS = 150
+_BINS = 30
+_LEVELS = [0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99]
+
+
+def plot_data(check: Check, result: CheckResult) -> dict[str, Any]:
+    table, parameters = check.table, result.parameters
+    worst_first = sorted(
+        (position for position, one in enumerate(parameters) if not np.isnan(one.coverage)),
+        key=lambda p: (
+            not parameters[p].failing,
+            parameters[p].verdict == NOT_JUDGED,
+            -abs(parameters[p].coverage - result.target),
+        ),
+    )
+    shown = sorted(
+        [p for p in worst_first if parameters[p].measures and parameters[p].kind == "parameter"][:_MOST_PARAMETERS]
+    )
+    first = next(iter(table.details.values()), {})
+    pairs = [(one, other) for one, other in labelled_pairs(table) if one < other]
+    # By label, so that every parameter is drawn before any is drawn twice.
+    pairs.sort(key=lambda pair: [table.layout.columns[position].fit for position in pair])
+    with np.errstate(all="ignore"):
+        return {
+            "parameters": [_parameter(table, position, result) for position in shown],
+            "left_out": sum(one.kind == "parameter" and bool(one.measures) for one in parameters) - len(shown),
+            "path": _path(check, result, worst_first[0]) if worst_first else None,
+            "pairs": [drawn for pair in pairs[:_MOST_PARAMETERS] if (drawn := _pair(table, *pair))],
+            "draws": [{"name": name} | draws for name, draws in first.get("draws", {}).items()][:_MOST_PARAMETERS],
+            "bands": [_band(table, position, name) for position, name in enumerate(table.layout.bands[:_MOST_BANDS])],
+            "changes": [
+                _change(check, position) for position in worst_first[:_MOST_PARAMETERS] if parameters[position].change
+            ],
+        }
+
+
+def _evenly(size: int, most: int) -> Array:
+    return np.unique(np.linspace(0, size - 1, min(size, most)).round().astype(int))
+
+
+def _edges(*samples: Array) -> Array:
+    low, high = np.quantile(np.concatenate(samples), [0.005, 0.995])
+    margin = 0.05 * (high - low) if high - low > 1e-9 * abs(high) else 1e-6 * abs(high) or 1.0
+    return np.linspace(low - margin, high + margin, min(_BINS, 4 + round(len(samples[0]) ** 0.5)) + 1)
+
+
+def _density(values: Array, edges: Array) -> list[float]:
+    return list((np.histogram(values, edges)[0] / len(values) / np.diff(edges)).tolist())
+
+
+def _parameter(table: Table, position: int, result: CheckResult) -> dict[str, Any]:
+    one = result.parameters[position]
+    usable = (table["failed"][:, position] == 0) & ~np.isnan(table["truth"][:, position])
+    truth, stderr = table["truth"][usable, position], table["stderr"][usable, position]
+    error, below, above = (table[field][usable, position] - truth for field in ("estimate", "low", "high"))
+    stretch = measures.stretch_to_cover(below, above)
+    order = np.argsort(stretch)
+    ranks = _evenly(len(order), _ZIP_LINES)
+    centre = 0.0 if one.truth_varies else one.truth
+    edges = _edges(error)
+    quantiles = _claimed_quantiles(float(np.median((above - below) / (2 * stderr))), result.target)
+    return {
+        "name": one.name,
+        "centre": centre,
+        "relative": one.truth_varies,
+        "rank": ((ranks + 0.5) / len(order)).tolist(),
+        "low": (centre + below[order[ranks]]).tolist(),
+        "high": (centre + above[order[ranks]]).tolist(),
+        "edges": (centre + edges).tolist(),
+        "density": _density(error, edges),
+        "stderr": float(np.median(stderr)),
+        "levels": _LEVELS,
+        "achieved": (np.searchsorted(stretch[order], quantiles, side="right") / table.size).tolist(),
+    }
+
+
+def _claimed_quantiles(width_in_stderrs: float, target: float) -> Array:
+    """The half-width at each level, as a share of that at the target. Wider than normal means Student's t."""
+    upper = (1 + np.array([*_LEVELS, target])) / 2
+    if half_width(target) * 1.001 < width_in_stderrs < half_width(target, 1):
+        quantiles = special.stdtrit(special.stdtridf(upper[-1], width_in_stderrs), upper)
+    else:
+        quantiles = special.ndtri(upper)
+    return np.asarray(quantiles[:-1] / quantiles[-1])
+
+
+def _path(check: Check, result: CheckResult, position: int) -> dict[str, Any]:
+    one = result.parameters[position]
+    runs = _evenly(result.runs, _POINTS) + 1
+
+    def running(covered: Array) -> list[float]:
+        return list((np.cumsum(covered, dtype=float)[runs - 1] / runs).tolist())
+
+    path = {
+        "name": one.name,
+        "runs": runs.tolist(),
+        "coverage": running(check.table["covered"][:, position]),
+        "allowed": one.allowed,
+    }
+    if check.baseline and one.change:
+        path["before"] = running(check.baseline.fits.covered[: result.runs, check.baseline.positions[one.name]])
+    elif one.allowed and one.kind == "parameter" and result.mode == "target":
+        judged = sum(parameter.verdict != NOT_JUDGED for parameter in result.parameters)
+        to_fail, to_settle = thresholds(plan.alarm_for_each(check.settings, judged), result.beta)
+        path["fails"], path["settles"] = [], []
+        for edge, side in Band.expected(one.allowed[0], one.allowed[1], result.target).sides.items():
+            per_event, per_run = log_ratio_terms(side.rate, side.excess)
+            failing = np.maximum((to_fail / runs + per_run) / per_event, side.edge)
+            settling = np.minimum((per_run - to_settle / runs) / per_event, side.edge)
+            for kind, rate in (("fails", np.where(runs >= result.cap, side.edge, failing)), ("settles", settling)):
+                path[kind].append((1 - rate if edge == "low" else rate).tolist())
+    return path
+
+
+def _pair(table: Table, one: int, other: int) -> dict[str, Any] | None:
+    usable = (table["failed"][:, one] == 0) & (table["failed"][:, other] == 0)
+    first, second = table["estimate"][usable, one], table["estimate"][usable, other]
+    if len(first) < 2:
+        return None
+    edges, columns = _edges(first, second), table.layout.columns
+    return {
+        "name": columns[one].short_name,
+        "labels": [columns[position].fit.removesuffix("/") or "no label" for position in (one, other)],
+        "edges": edges.tolist(),
+        "densities": [_density(first, edges), _density(second, edges)],
+        "points": [first[:_POINTS].tolist(), second[:_POINTS].tolist()],
+    }
+
+
+def _band(table: Table, position: int, name: str) -> dict[str, Any]:
+    ends = next((details["band_ends"][name] for details in table.details.values() if "band_ends" in details), ["", ""])
+    coverage = np.nansum(table["profiles"][:, position], axis=0, dtype=float) / table.size
+    return {"name": name, "ends": list(ends), "coverage": coverage.tolist()}
+
+
+def _change(check: Check, position: int) -> dict[str, Any]:
+    assert check.baseline
+    name, rows = check.table.layout.columns[position].name, slice(min(check.table.size, _POINTS // 2))
+    old, new = (check.baseline.fits.take((rows, check.baseline.positions[name])), check.table.fits(rows, position))
+    return {"name": name} | {
+        when: [f.error.tolist(), (f.width / 2).tolist()] for when, f in (("before", old), ("after", new))
+    }

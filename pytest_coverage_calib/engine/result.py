@@ -1,0 +1,116 @@
+"""The one result of a check, from which every report is made. Plain data; a figure that is missing is NaN."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from ..values import Verdict
+
+Mode = Literal["target", "baseline", "save", "replay"]
+NOT_JUDGED = "not judged"
+
+
+@dataclass
+class Change:
+    """One parameter against its baseline, on the same data."""
+
+    coverage_before: float
+    failed_before: int
+    width_ratio: float
+    wider: float
+    narrower: float
+    shift: float
+    error_ratio: float
+    projected_coverage: float
+    direction: str
+
+
+@dataclass
+class ParameterResult:
+    name: str
+    kind: Literal["parameter", "band"]
+    verdict: str = NOT_JUDGED
+    failing: list[str] = field(default_factory=list)
+    unsettled: list[str] = field(default_factory=list)
+    truth: float = math.nan
+    truth_varies: bool = False
+    coverage: float = math.nan
+    coverage_interval: list[float] = field(default_factory=list)
+    coverage_with_failed: float = math.nan
+    allowed: list[float] | None = None
+    ruled_out: list[float | None] | None = None
+    bias: float = math.nan
+    bias_unclipped: float = math.nan
+    bias_limit: float | None = None
+    se_over_sd: float = math.nan
+    widen: float = math.nan
+    autocorrelation: float = math.nan
+    measures: dict[str, dict[str, float]] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
+    examples: dict[str, list[int]] = field(default_factory=dict)
+    change: Change | None = None
+
+
+@dataclass
+class Stored:
+    """The baseline that a check read or wrote."""
+
+    path: str
+    runs: int = 0
+    version_changes: dict[str, list[str]] = field(default_factory=dict)
+    appeared: list[str] = field(default_factory=list)
+    vanished: list[str] = field(default_factory=list)
+    recalibrated: bool = False
+
+
+@dataclass
+class CheckResult:
+    id: str
+    verdict: Verdict
+    mode: Mode = "target"
+    runs: int = 0
+    seed: int = 0
+    target: float = math.nan
+    tol: float | None = None
+    alpha: float = math.nan
+    beta: float = math.nan
+    cap: int = 0
+    error: str | None = None
+    unfinished: str | None = None
+    parameters: list[ParameterResult] = field(default_factory=list)
+    failed_fits: dict[str, int] = field(default_factory=dict)
+    agreement: list[dict[str, Any]] = field(default_factory=list)
+    extras: dict[str, dict[str, float]] = field(default_factory=dict)
+    twins: list[dict[str, str]] = field(default_factory=list)
+    baseline: Stored | None = None
+    model: str | None = None
+    held_out: dict[str, Any] | None = None
+    command: str | None = None
+    # These depend on how the check was run, and are not among its figures.
+    seconds: float = 0.0
+    remarks: list[str] = field(default_factory=list)
+    messages: dict[str, int] = field(default_factory=dict)
+    plots: dict[str, Any] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "CheckResult":
+        parameters = [
+            ParameterResult(**p | {"change": p["change"] and Change(**p["change"])}) for p in data["parameters"]
+        ]
+        nested: dict[str, Any] = {"parameters": parameters, "baseline": data["baseline"] and Stored(**data["baseline"])}
+        return cls(**data | nested)
+
+
+@dataclass
+class RunResult:
+    """All checks of one pytest run."""
+
+    checks: list[CheckResult]
+    not_run: dict[str, str] = field(default_factory=dict)
+    unused_baselines: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    resume: str | None = None

@@ -1,0 +1,84 @@
+"""What is put around replicates: a time limit, and a count of their warnings and log lines."""
+
+import logging
+import re
+import signal
+import textwrap
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+class TimedOut(BaseException):
+    """Not an Exception, so that the fit's own `except Exception` cannot swallow it."""
+
+
+def call_within(body: Callable[[], object], seconds: float) -> object:
+    """Raise TimedOut if the body takes longer. Where no signal can interrupt it, that is known afterwards."""
+    began = time.monotonic()
+    with _alarm(seconds):
+        returned = body()
+    if time.monotonic() - began > seconds:
+        raise TimedOut
+    return returned
+
+
+@contextmanager
+def _alarm(seconds: float) -> Iterator[None]:
+    usable = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+    # Another timer, such as pytest-timeout's, is left alone if it is due first and is put back if not.
+    other, repeat = signal.getitimer(signal.ITIMER_REAL) if usable else (0.0, 0.0)
+    if not usable or 0 < other <= seconds:
+        yield
+        return
+
+    def ring(*_: object) -> None:
+        raise TimedOut
+
+    began = time.monotonic()
+    handler = signal.signal(signal.SIGALRM, ring)
+    try:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    finally:
+        signal.signal(signal.SIGALRM, handler)
+        if other:
+            signal.setitimer(signal.ITIMER_REAL, max(other - (time.monotonic() - began), 1e-3), repeat)
+
+
+_NUMBER = re.compile(r"(?<![\w.])-?\d[\d.]*(e[-+]?\d+)?")
+
+
+class Messages(logging.Handler):
+    """Collects the kinds of warnings and log lines, which would otherwise come in thousands."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.kinds: set[str] = set()
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        with warnings.catch_warnings():
+            # Last, so that the user's filters come first: "error" still raises.
+            warnings.simplefilter("always", append=True)
+            warnings.showwarning = self._warn
+            logging.root.addHandler(self)
+            try:
+                yield
+            finally:
+                logging.root.removeHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._add(record.name, record.getMessage())
+
+    def _warn(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        self._add(category.__name__, str(message))
+
+    def _add(self, source: str, text: str) -> None:
+        self.kinds.add(textwrap.shorten(f"{source}: {_NUMBER.sub('#', text[:300])}", 120, placeholder=" ..."))
