@@ -1,0 +1,37 @@
+"""The pytest entry point. It loads in every run, so it imports the rest only when that is needed."""
+
+import pytest
+
+from .controller import Controller
+from .fixtures import calib, synthetic, weather
+from .marker import MARKER
+from .options import OPTIONS, Options, add_options
+from .survey import Survey
+
+__all__ = ["calib", "synthetic", "weather"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add_options(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        f"{MARKER}(target=0.95, tol=0.03, ...): run the body as replicates until the coverage and bias of what it "
+        "records are decided",
+    )
+    if config.option.help:
+        return
+    if hasattr(config, "workerinput"):
+        options, controller = Options(**config.workerinput["calib_options"]), None
+    else:
+        options = Options.read(config)
+        controller = Controller(config, options)
+        config.pluginmanager.register(controller, "coverage_calib_controller")
+    config.stash[OPTIONS] = options
+    config.pluginmanager.register(Survey(config, controller), "coverage_calib_survey")
+    if options.models:
+        from .models import Models
+
+        config.pluginmanager.register(Models(options), "coverage_calib_models")

@@ -1,0 +1,51 @@
+"""Gathers the checks' results from the test reports, and accounts for those that never gave one."""
+
+import pytest
+
+from ..engine.dispatcher import Dispatcher
+from ..engine.result import CheckResult, RunResult
+
+
+def first_line(report: pytest.TestReport) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    text = report.longrepr[2] if isinstance(report.longrepr, tuple) else crash.message if crash else report.longreprtext
+    return str(text).strip().partition("\n")[0]
+
+
+class Collected:
+    def __init__(self, *, each_worker: bool) -> None:
+        self._each_worker = each_worker
+        self._results: dict[tuple[str, str], CheckResult] = {}
+        self._skipped: set[str] = set()
+
+    def add(self, check: str, report: pytest.TestReport) -> None:
+        key = check, getattr(report, "worker_id", "") if self._each_worker else ""
+        if report.when == "setup":  # A rerun starts over.
+            self._results.pop(key, None)
+        if data := getattr(report, "calib_result", None):
+            self._results[key] = CheckResult.from_dict(data)
+        result = self._results.get(key)
+        went_wrong = report.failed or (hasattr(report, "wasxfail") and report.skipped)
+        if went_wrong and (result is None or result.verdict == "pass"):
+            result = self._results.setdefault(key, CheckResult(report.nodeid, "fail"))
+            result.verdict, result.error = "fail", first_line(report)
+        elif report.skipped and not went_wrong and not (result and result.unfinished):
+            self._results.pop(key, None)
+            self._skipped.add(check)
+
+    def run_result(self, dispatcher: Dispatcher) -> RunResult:
+        run = RunResult([], unused_baselines=dispatcher.unused_baselines, remarks=list(dispatcher.archive.problems))
+        by_check: dict[str, list[CheckResult]] = {}
+        for (check, _), result in sorted(self._results.items()):
+            by_check.setdefault(check, []).append(result)
+        for check, title in dispatcher.titles.items():
+            results = by_check.get(check, [])
+            if not results and check not in self._skipped and (attempt := dispatcher.latest.get(check)):
+                runs, seed = attempt.ledger.read, attempt.seed
+                results = [CheckResult(title, "undecided", runs=runs, seed=seed, unfinished="the run was interrupted")]
+            if not results:
+                run.not_run[title] = "skipped" if check in self._skipped else "stopped before it"
+            for result in results:
+                result.remarks += dispatcher.remarks.get(check, ())
+            run.checks += results
+        return run

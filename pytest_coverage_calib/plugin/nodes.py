@@ -1,0 +1,71 @@
+"""What the xdist controller does for its workers: give each a channel, and go on when one dies."""
+
+from collections.abc import Generator
+from copy import copy
+from dataclasses import asdict
+from typing import Any
+
+import pytest
+
+from ..engine.dispatcher import Dispatcher
+from .link import serve
+from .options import Options
+
+_RESUMED = "resumed"
+
+
+class Nodes:
+    def __init__(self, config: pytest.Config, options: Options, dispatcher: Dispatcher) -> None:
+        self._config, self._options, self._dispatcher = config, options, dispatcher
+        self._owned: dict[str, str] = {}
+        self._withheld: dict[str, Any] = {}
+
+    def pytest_configure_node(self, node: Any) -> None:
+        channel = node.gateway.newchannel()
+        serve(self._dispatcher, channel)
+        self._dispatcher.worker_started(node.gateway.id)
+        # Workers cannot tell: they all see dist="no".
+        sharing = self._config.option.dist != "each" and self._options.replay is None
+        node.workerinput.update(calib_channel=channel, calib_options=asdict(self._options), calib_sharing=sharing)
+
+    def pytest_testnodedown(self, node: Any) -> None:
+        if attempt := self._dispatcher.worker_gone(node.gateway.id):
+            self._owned[node.gateway.id] = attempt.check
+
+    # Last, to leave the test to pytest-rerunfailures if that has taken it.
+    @pytest.hookimpl(trylast=True)
+    def pytest_handlecrashitem(self, crashitem: str, report: Any, sched: Any) -> None:
+        owned = self._owned.pop(report.node.gateway.id, None)
+        check = owned or next((name for name, title in self._dispatcher.titles.items() if title == crashitem), None)
+        if check is None:
+            return
+        report.calib_check = check
+        if owned and report.failed and self._dispatcher.is_worth_resuming(check):
+            try:
+                sched.mark_test_pending(crashitem)
+            except NotImplementedError:
+                report.longrepr = (
+                    f"{report.longrepr}. This --dist mode cannot give a test to another worker; go on with "
+                    "--calib-resume."
+                )
+            else:
+                report.outcome = _RESUMED
+                self._withheld[check] = report
+
+    def pytest_report_teststatus(self, report: Any) -> tuple[str, str, tuple[str, dict[str, bool]]] | None:
+        return (_RESUMED, "r", ("RESUMED", {"yellow": True})) if report.outcome == _RESUMED else None
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.outcome != _RESUMED and (report.when != "setup" or not report.passed):
+            self._withheld.pop(getattr(report, "calib_check", ""), None)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        finally:
+            # If xdist stopped replacing workers, a test that was handed back never ran: its crash stands.
+            for report in list(self._withheld.values()):
+                failed = copy(report)
+                failed.outcome = "failed"
+                self._config.hook.pytest_runtest_logreport(report=failed)

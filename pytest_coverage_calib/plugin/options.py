@@ -1,0 +1,180 @@
+"""Command-line flags and ini settings. The controller reads them once, and sends the outcome to its workers."""
+
+import glob
+import math
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pytest
+
+REPORTS = ("json", "html", "markdown")
+RANDOM = "random"
+
+Value = TypeVar("Value")
+
+_WITH_INI_TWIN = {
+    "seed": ("N|random", "Use this seed for every check, except against a baseline"),
+    "runs": ("N", "Run exactly this many replicates, except against a baseline"),
+    "max-time": ("SECONDS", "Stop after this time; unfinished checks fail as undecided"),
+    "journal": ("FOLDER", "Where results are kept for --calib-resume (default: in pytest's cache)"),
+    "progress": ("SECONDS", "Time between progress lines in a log; 0 turns progress off (default: 30)"),
+    "models-against": ("target|baseline", "What to judge the stored models against (default: target)"),
+    "models-tol": ("TOL", "The tolerance for the stored models (default: 0.03)"),
+    "json": ("PATH", "Write every figure as JSON"),
+    "html": ("PATH", "Write a self-contained page with plots"),
+    "markdown": ("PATH", "Write a summary in Markdown"),
+}
+
+
+def add_options(parser: pytest.Parser) -> None:
+    group = parser.getgroup("coverage-calib", "calibration checks")
+    for name, (metavar, text) in _WITH_INI_TWIN.items():
+        group.addoption(f"--calib-{name}", metavar=metavar, help=text)
+        parser.addini(_key(name), text, default=None)
+    text = "Check the twin of each solved Pastas model that matches"
+    group.addoption("--calib-models", metavar="GLOB", action="append", help=text)
+    parser.addini("calib_models", f"{text}, one glob on each line", type="linelist")
+    text = "Go on from the journals of a run that was stopped, if there are any"
+    group.addoption("--calib-resume", action="store_true", help=text)
+    parser.addini("calib_resume", text, type="bool", default=False)
+    group.addoption("--calib-replay", metavar="I", help="Run replicate I alone and show it; never a pass")
+    group.addoption(
+        "--calib-save", action="store_true", help="Write the baselines of the selected baseline=True checks"
+    )
+    parser.addini("calib_alpha", "How often a calibrated check may fail (default: 0.001)", default=None)
+    parser.addini(
+        "calib_beta", "How often a check that is off by twice its tolerance may pass (default: 0.01)", default=None
+    )
+
+
+def _key(name: str) -> str:
+    return f"calib_{name.replace('-', '_')}"
+
+
+@dataclass
+class Options:
+    """Plain data only. `models` are relative to the root folder, and `root` is that as seen from the user's."""
+
+    seed: int | None
+    random_seed: bool
+    runs: int | None
+    replay: int | None
+    save: bool
+    resume: bool
+    max_time: float | None
+    progress: float
+    journal: str | None
+    models: list[str]
+    models_baseline: bool
+    models_tol: float | None
+    reports: dict[str, str]
+    risks: dict[str, float]
+    root: str
+    encoding: str
+    width: int = 80
+
+    @classmethod
+    def read(cls, config: pytest.Config) -> "Options":
+        get = _Reader(config)
+        random_seed = get.text("seed") == RANDOM
+        progress = get.value("progress", float, lambda s: 0 <= s < math.inf, "a number of seconds")
+        against = get.value("models-against", str, ("target", "baseline").__contains__, "target or baseline")
+        risks = {
+            name: get.value(name, float, lambda p: 1e-9 <= p <= 0.2, "a probability from 1e-9 to 0.2")
+            for name in ("alpha", "beta")
+        }
+        options = cls(
+            seed=None
+            if random_seed
+            else get.value("seed", int, lambda n: 0 <= n < 2**63, "a whole number from 0, or random"),
+            random_seed=random_seed,
+            runs=get.value("runs", int, lambda n: 0 < n <= 10_000_000, "a whole number from 1 to 10,000,000"),
+            replay=get.value("replay", int, lambda n: 0 <= n < 2**32, "the number of a replicate, from 0"),
+            save=config.option.calib_save,
+            resume=config.option.calib_resume or config.getini("calib_resume"),
+            max_time=get.value("max-time", float, lambda s: 0 < s < math.inf, "a number of seconds above 0"),
+            progress=30.0 if progress is None else progress,
+            journal=get.path("journal"),
+            models=_find_models(config),
+            models_baseline=against == "baseline",
+            models_tol=get.value("models-tol", float, lambda tol: 0 < tol < 0.5, "a fraction such as 0.05"),
+            reports={kind: path for kind in REPORTS if (path := get.path(kind))},
+            risks={name: risk for name, risk in risks.items() if risk},
+            root=relative(config.rootpath, config.invocation_params.dir),
+            encoding=getattr(sys.stdout, "encoding", None) or "utf-8",
+        )
+        if options.save and options.replay is not None:
+            raise pytest.UsageError(
+                "--calib-replay runs one replicate, which --calib-save cannot store. Use one of them."
+            )
+        if len(set(options.reports.values())) < len(options.reports):
+            raise pytest.UsageError("Two calibration reports have the same path. Give each its own.")
+        return options
+
+
+OPTIONS = pytest.StashKey[Options]()
+
+
+def relative(path: Path, start: Path) -> str:
+    return Path(os.path.relpath(path, start) if path.anchor == start.anchor else path).as_posix()
+
+
+class _Reader:
+    """A flag wins over its ini twin."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    def _flag(self, name: str) -> Any:
+        return self._config.getoption(_key(name), None)
+
+    def text(self, name: str) -> str | None:
+        given = self._flag(name)
+        if given is None and name != "replay":
+            given = self._config.getini(_key(name))
+            return None if given is None or given == "" else str(given)
+        return None if given is None else str(given)
+
+    def value(
+        self, name: str, convert: Callable[[str], Value], accept: Callable[[Value], bool], wanted: str
+    ) -> Value | None:
+        text = self.text(name)
+        if text is None:
+            return None
+        try:
+            if accept(value := convert(text)):
+                return value
+        except ValueError:
+            pass
+        where = _key(name) if self._flag(name) is None else f"--calib-{name}"
+        raise pytest.UsageError(f"{where} is {text!r}, but must be {wanted}.")
+
+    def path(self, name: str) -> str | None:
+        text = self.text(name)
+        start = self._config.rootpath if self._flag(name) is None else self._config.invocation_params.dir
+        return None if text is None else str(start / Path(text).expanduser())
+
+
+def _find_models(config: pytest.Config) -> list[str]:
+    patterns, start = config.option.calib_models, config.invocation_params.dir
+    if not patterns:
+        # Someone who names a file or a test wants only that; a folder or nothing takes in the project's models.
+        if not all((start / argument).is_dir() for argument in config.args):
+            return []
+        patterns, start = config.getini("calib_models"), config.rootpath
+    found: set[Path] = set()
+    for pattern in patterns:
+        literal = start / Path(pattern).expanduser()
+        matches = glob.glob(str(Path(pattern).expanduser()), root_dir=start, recursive=True)  # noqa: PTH207
+        files = [literal] if literal.is_file() else [start / match for match in matches if (start / match).is_file()]
+        if not files:
+            raise pytest.UsageError(
+                f"--calib-models {pattern!r} matches no file from {start}. Give a glob such as 'models/*.pas', in "
+                "quotes."
+            )
+        found.update(files)
+    return sorted({relative(path, config.rootpath) for path in found})

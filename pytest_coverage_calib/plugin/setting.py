@@ -1,0 +1,82 @@
+"""From a test item to what the engine needs: its settings, its body, and a runner."""
+
+import bdb
+import inspect
+import logging
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pytest
+
+from ..engine.replicate import Replicate
+from ..engine.runner import Runner
+from ..engine.settings import Settings
+from ..values import CalibError
+from .marker import marker_of
+from .options import OPTIONS
+
+_REPLICATE = pytest.StashKey[Replicate]()
+
+
+def replicate_of(config: pytest.Config) -> Replicate:
+    return config.stash.setdefault(_REPLICATE, Replicate())
+
+
+def settings_of(item: pytest.Item) -> Settings:
+    marker, options = marker_of(item), item.config.stash[OPTIONS]
+    assert marker
+    if marker.args:
+        raise CalibError(
+            f"coverage_check takes keywords only, but got {marker.args[0]!r}. Write target={marker.args[0]!r}."
+        )
+    settings = Settings.parse(marker.kwargs, **options.risks)
+    if settings.baseline and not options.save:
+        return settings
+    return replace(
+        settings, seed=settings.seed if options.seed is None else options.seed, runs=options.runs or settings.runs
+    )
+
+
+def body_of(item: pytest.Function) -> Callable[[], object]:
+    parameters = inspect.signature(item.obj).parameters
+    wanted = [
+        name for name in parameters if name in item.funcargs and parameters[name].default is inspect.Parameter.empty
+    ]
+    return partial(item.obj, **{name: item.funcargs[name] for name in wanted})
+
+
+def runner_for(item: pytest.Function, settings: Settings) -> Runner:
+    return Runner(body_of(item), replicate_of(item.config), settings, _is_foreign, output_dropper(item.config))
+
+
+def _is_foreign(error: BaseException) -> bool:
+    """Such an exception says nothing about the replicate that it struck, and must not wait for its turn."""
+    if isinstance(error, KeyboardInterrupt | pytest.exit.Exception | bdb.BdbQuit):
+        return True
+    return any(
+        frame.f_globals.get("__name__") == "pytest_timeout" for frame, _ in traceback.walk_tb(error.__traceback__)
+    )
+
+
+def output_dropper(config: pytest.Config) -> Callable[[], None]:
+    """Drops what pytest has captured, so that a failure shows the output of its own replicate alone."""
+    capture = config.pluginmanager.getplugin("capturemanager")
+    streams = [sys.stdout, sys.stderr] if config.getoption("capture", "no") != "no" else []
+    streams = [stream for stream in streams if stream.seekable()]
+    handlers: list[Any] = [
+        handler for handler in logging.root.handlers if type(handler).__name__ == "LogCaptureHandler"
+    ]
+
+    def drop() -> None:
+        for stream in streams:
+            if stream.tell():
+                capture.read_global_capture()
+        for handler in handlers:
+            if handler.records:
+                handler.clear()
+
+    return drop

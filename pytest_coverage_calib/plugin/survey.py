@@ -1,0 +1,61 @@
+"""Watches collection: are there checks, and are there baselines that none of them uses?"""
+
+from pathlib import Path
+
+import pytest
+
+from .controller import Controller
+from .marker import marker_of
+from .naming import BASELINES, MODEL_BASELINES, as_seen_by_user, baseline_path, identity
+from .options import OPTIONS, relative
+
+
+class Survey:
+    def __init__(self, config: pytest.Config, controller: Controller | None) -> None:
+        self._config, self._controller = config, controller
+        self._baselines: set[Path] = set()
+        self._collected: set[str] = set()
+        self._partial = False
+
+    def pytest_collect_file(self, file_path: Path) -> None:
+        # Pytest walks into this folder only when it collects the whole of the folder above.
+        if file_path.parent.parent.name == BASELINES and file_path.suffix == ".txt":
+            self._baselines.add(file_path)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._partial |= report.failed
+        if report.passed:
+            self._collected.add(report.nodeid)
+
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        self._partial |= bool(items)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        checks = {identity(item): item for item in session.items if marker_of(item)}
+        unused = self._unused(list(checks.values()))
+        if not checks and not unused:
+            return
+        from .link import dispatcher_for
+        from .worker import Worker
+
+        dispatcher = dispatcher_for(self._config) if self._controller is None else self._controller.dispatcher
+        dispatcher.announce({name: item.nodeid for name, item in checks.items()}, unused)
+        if checks:
+            self._config.pluginmanager.register(Worker(self._config, dispatcher, checks), "coverage_calib_worker")
+
+    def _unused(self, checks: list[pytest.Item]) -> list[str]:
+        config = self._config
+        if self._partial or not self._baselines or config.getoption("lf", False):
+            return []
+        used = {baseline_path(item) for item in checks if (mark := marker_of(item)) and mark.kwargs.get("baseline")}
+        found = (relative(path, config.rootpath) for path in self._baselines if self._was_looked_for(path))
+        return sorted(as_seen_by_user(config, path) for path in found if path not in used)
+
+    def _was_looked_for(self, baseline: Path) -> bool:
+        """Not if its test file was skipped or ignored, or if the command line chose the models."""
+        config = self._config
+        if baseline.parent.name == MODEL_BASELINES:
+            return config.stash[OPTIONS].models_baseline and not config.option.calib_models
+        module = baseline.parents[2] / f"{baseline.parent.name}.py"
+        return not module.exists() or relative(module, config.rootpath) in self._collected

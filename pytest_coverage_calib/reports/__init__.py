@@ -1,0 +1,1 @@
+"""One result, rendered as terminal text, JSON, Markdown, HTML and plots."""

@@ -1,0 +1,91 @@
+"""Everything that is said about one check, for every format to lay out."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ..engine.result import CheckResult, RunResult
+from . import findings, grids
+from .causes import likely_cause
+
+MODELS_LEGEND = (
+    "The verdict is the twin's, which assumes that the model is right. widen: the factor by which the intervals "
+    "must widen to reach the target. held-out: the share of the last quarter of the real heads that the prediction "
+    "interval holds after a refit on the rest; it does not fail the test."
+)
+
+_ODD = {
+    "failed": "a failed fit",
+    "collapsed": "a collapsed standard error of {}",
+    "clipped": "an estimate of {} far from the rest",
+    "at_bound": "{} on a bound",
+    "changed": "a change in {}",
+    "below": "an interval of {} below the truth",
+    "above": "an interval of {} above the truth",
+    "least_covered": "the least coverage of {}",
+}
+
+
+@dataclass(frozen=True)
+class Oddity:
+    replicate: int
+    what: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Account:
+    result: CheckResult
+    verdict: str
+    standing: str
+    headlines: list[str]
+    cause: str | None
+    table: grids.Grid
+    notes: list[str]
+    oddities: list[Oddity]
+    """The most telling one first."""
+
+
+def replay_command(result: CheckResult, index: int) -> str:
+    return f"{result.command} --calib-seed {result.seed} --calib-replay {index}" if result.command else ""
+
+
+def account_of(result: CheckResult) -> Account:
+    cause = likely_cause(result)
+    oddities = _oddities(result)
+    if cause and cause.example is not None:
+        oddities.sort(key=lambda oddity: oddity.replicate != cause.example)
+    return Account(
+        result,
+        grids.verdict_word(result),
+        findings.standing(result),
+        findings.headlines(result),
+        cause and f"Likely cause: {cause.text}",
+        grids.parameters(result),
+        findings.notes(result),
+        oddities,
+    )
+
+
+def _oddities(result: CheckResult) -> list[Oddity]:
+    found: dict[int, str] = {}
+    ranked = sorted(result.parameters, key=lambda one: findings.severity(one, result.target))
+    for position, one in enumerate(ranked):
+        for kind, what in _ODD.items():
+            # Some misses are as it should be, so those are listed only for the worst parameter of a failure.
+            if kind in ("failed", "collapsed", "clipped", "at_bound") or (position == 0 and result.verdict != "pass"):
+                for index in one.examples.get(kind, [])[: 10 if kind == "clipped" else 2]:
+                    found.setdefault(index, what.format(one.name))
+    if not found and result.verdict == "fail" and result.runs and not result.error:
+        found[0] = "the first replicate"
+    return [Oddity(index, what, replay_command(result, index)) for index, what in found.items()]
+
+
+def tally(run: RunResult) -> str:
+    verdicts = Counter(result.verdict for result in run.checks)
+    counts = {
+        "failed": verdicts["fail"],
+        "undecided": verdicts["undecided"],
+        "passed": verdicts["pass"],
+        "not run": len(run.not_run),
+    }
+    return ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "no checks"

@@ -1,0 +1,70 @@
+"""In words: what moved since the baseline."""
+
+import math
+
+from ..engine.result import CheckResult, ParameterResult
+from .formats import listed, percent
+
+_LOOKS = {"better": "looks better", "worse": "looks worse", "neither": "looks neither better nor worse"}
+
+
+def what_moved(one: ParameterResult, result: CheckResult) -> str:
+    change = one.change
+    assert change
+    parts = []
+    if "failures" in one.failing:
+        parts.append(f"the failed fits of {one.name} went from {change.failed_before} to {one.counts['failed']}")
+    if "width" in one.failing:
+        ratio = change.width_ratio
+        if max(change.wider, change.narrower) < 0.5:
+            more, share = ("wider", change.wider) if change.wider > change.narrower else ("narrower", change.narrower)
+            parts.append(f"the intervals of {one.name} are {more} in {share:.0%} of the runs")
+        elif 0.5 < ratio < 2:
+            parts.append(f"the intervals of {one.name} are {abs(ratio - 1):.0%} {'wider' if ratio > 1 else 'narrower'}")
+        elif ratio == 0 or math.isinf(ratio):
+            parts.append(f"the intervals of {one.name} {'have' if ratio == 0 else 'had'} no width")
+        else:
+            times = max(ratio, 1 / ratio)
+            parts.append(
+                f"the intervals of {one.name} are {float(f'{times:.2g}'):g} times "
+                f"{'wider' if ratio > 1 else 'narrower'}"
+            )
+    if "estimate" in one.failing:
+        parts.append(f"the estimates of {one.name} moved by {change.shift:+.2f} standard deviations")
+    if "distance" in one.failing and not math.isnan(change.error_ratio):
+        parts.append(f"the errors of {one.name} are {change.error_ratio:.2f} times as large")
+    text = "; ".join(parts) or f"{one.name} changed"
+    if not math.isnan(one.coverage):
+        text += f"; coverage {percent(change.coverage_before, 0)} -> {percent(one.coverage, 0)} on the same data"
+    if result.baseline and result.runs < result.baseline.runs and not math.isnan(change.projected_coverage):
+        text += f" (about {percent(change.projected_coverage, 0)} over all {result.baseline.runs} stored runs)"
+    return text[0].upper() + text[1:] + "." if parts else text + "."
+
+
+def direction(result: CheckResult) -> str:
+    """Of the parameters that failed; a single worse one makes the change worse."""
+    changes = [one.change for one in result.parameters if one.failing and one.change]
+    if any("failed fits" in one.failing for one in result.parameters):
+        return "worse"
+    found = {change.direction for change in changes}
+    return "worse" if "worse" in found else "better" if "better" in found else "neither"
+
+
+def renamed(result: CheckResult) -> list[str]:
+    if not result.baseline:
+        return []
+    appeared, vanished = result.baseline.appeared, result.baseline.vanished
+    lines = [f"{listed(appeared)} appeared: the baseline does not have it."] if appeared else []
+    return lines + ([f"{listed(vanished)} vanished: the check no longer records it."] if vanished else [])
+
+
+def versions(result: CheckResult) -> str:
+    changed = result.baseline.version_changes if result.baseline else {}
+    if not changed:
+        return "The package versions are those of the baseline."
+    return "Versions that differ: " + ", ".join(f"{name} {old} -> {new}" for name, (old, new) in changed.items()) + "."
+
+
+def conclusion(result: CheckResult) -> str:
+    looks = f"The change {_LOOKS[direction(result)]}. " if any(one.failing for one in result.parameters) else ""
+    return f"{looks}To accept it, run with --calib-save and commit the baseline."

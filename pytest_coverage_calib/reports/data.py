@@ -1,0 +1,54 @@
+"""Reports for programs: the JSON file, and properties for JUnit XML."""
+
+import json
+import math
+from typing import Any
+
+from ..engine.result import CheckResult, RunResult
+from .account import account_of
+from .formats import printable
+
+FORMAT = 1
+PROPERTY_PREFIX = "calib."
+_EXECUTION = ("seconds", "remarks", "messages")
+
+
+def to_json(run: RunResult) -> str:
+    checks, execution = [], []
+    for result in run.checks:
+        account = account_of(result)
+        check = result.to_dict() | {"findings": account.headlines, "cause": account.cause}
+        del check["plots"]
+        execution.append({"id": result.id} | {key: check.pop(key) for key in _EXECUTION})
+        checks.append(check)
+    document = {
+        "format": FORMAT,
+        "versions": run.versions,
+        "checks": checks,
+        "not_run": run.not_run,
+        "unused_baselines": run.unused_baselines,
+        "execution": execution,
+    }
+    return json.dumps(_finite(document), indent=1, allow_nan=False) + "\n"
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_finite(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def properties(result: CheckResult) -> list[tuple[str, object]]:
+    found: dict[str, object] = {
+        "verdict": result.verdict,
+        "mode": result.mode,
+        "runs": result.runs,
+        "seed": result.seed,
+    }
+    for one in result.parameters:
+        for figure in ("coverage", "bias", "widen"):
+            if not math.isnan(value := getattr(one, figure)):
+                found[f"{figure}.{printable(one.name)}"] = value
+    return [(PROPERTY_PREFIX + name, value) for name, value in found.items()]

@@ -1,0 +1,50 @@
+"""Numbers and names as text."""
+
+import math
+from collections.abc import Iterable
+
+
+def percent(share: float, digits: int = 1) -> str:
+    return "" if math.isnan(share) else f"{100 * share:.{digits}f}%"
+
+
+def level(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def percent_beside(share: float, edges: Iterable[float]) -> str:
+    """With enough digits to show on which side of an edge it lies."""
+    digits = 1
+    while digits < 5 and any(
+        abs(share - edge) > 1e-9 and percent(share, digits) == percent(edge, digits) for edge in edges
+    ):
+        digits += 1
+    return percent(share, digits)
+
+
+def number(value: float, spec: str = ".4g") -> str:
+    if math.isnan(value):
+        return ""
+    return format(value, "+.1e" if spec.endswith("f") and abs(value) >= 1000 else spec)
+
+
+def allowed_range(low: float, high: float) -> str:
+    if low == 0:
+        return f"up to {level(high)}"
+    return f"{level(low)} or more" if high == 1 else f"{level(low)} to {level(high)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(names: list[str], most: int = 4) -> str:
+    names = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def printable(text: str, encoding: str = "utf-8") -> str:
+    """Control characters, and those that the encoding lacks, become escapes."""
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return text.encode(encoding, "backslashreplace").decode(encoding)

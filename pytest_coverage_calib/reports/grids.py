@@ -1,0 +1,178 @@
+"""The tables of a report, as cells of text."""
+
+import math
+from typing import NamedTuple
+
+from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+from .findings import severity
+from .formats import allowed_range, number, percent, percent_beside
+
+_MEASURES = {
+    "bias": "bias",
+    "empirical_se": "empirical SE",
+    "model_se": "model SE",
+    "model_se_error_percent": "SE error, %",
+    "mse": "MSE",
+    "coverage": "coverage",
+    "bias_eliminated_coverage": "bias-eliminated",
+}
+
+
+class Grid(NamedTuple):
+    """`optional` lists the columns that a narrow terminal may drop, first to last."""
+
+    header: list[str]
+    rows: list[list[str]]
+    optional: tuple[str, ...] = ()
+
+
+def _grid(rows: list[dict[str, str]], optional: tuple[str, ...] = ()) -> Grid:
+    header = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
+    return Grid(header, [[row[name] for name in header] for row in rows], optional)
+
+
+def _coverage(one: ParameterResult) -> str:
+    if not one.coverage_interval:
+        return ""
+    low, high = one.coverage_interval
+    return f"{percent_beside(one.coverage, one.allowed or ())} ({math.floor(100 * low)} to {math.ceil(100 * high)})"
+
+
+def _verdict(one: ParameterResult, result: CheckResult) -> str:
+    if one.failing:
+        return "FAIL"
+    if result.mode == "save":
+        return ""
+    # After one parameter has failed, the others have not been looked at for long enough.
+    return {"pass": "ok", "undecided": "open"}.get(one.verdict, NOT_JUDGED)
+
+
+def parameters(result: CheckResult) -> Grid:
+    rows = []
+    for one in result.parameters:
+        row = {
+            "parameter": one.name,
+            "truth": "" if one.kind == "band" else "varies" if one.truth_varies else number(one.truth),
+        }
+        if result.mode == "baseline":
+            change = one.change
+            row["before"] = percent(change.coverage_before) if change else "new"
+            row["coverage"] = _coverage(one)
+            row["width"] = (
+                number(change.width_ratio, ".3g") + "x" if change and not math.isnan(change.width_ratio) else ""
+            )
+            row["shift/sd"] = number(change.shift, "+.2f") if change else ""
+        else:
+            row["coverage"] = _coverage(one)
+            row["allowed"] = allowed_range(*one.allowed).replace("% to ", "-") if one.allowed else ""
+            row["bias/sd"] = number(one.bias, "+.2f")
+            row["se/sd"] = number(one.se_over_sd, ".2f")
+            row["widen"] = number(one.widen, ".2f")
+        rows.append(row | {"verdict": _verdict(one, result)})
+    return _grid(rows, ("se/sd", "widen", "truth", "allowed"))
+
+
+def measures(result: CheckResult) -> Grid:
+    def cell(one: ParameterResult, name: str) -> str:
+        found = one.measures.get(name)
+        return f"{number(found['value'], '.3g')} ({number(found['mc_error'], '.2g')})" if found else ""
+
+    return _grid(
+        [
+            {"parameter": one.name}
+            | {title: cell(one, name) for name, title in _MEASURES.items()}
+            | {f"too {word}": str(one.counts.get(kind, "")) for kind, word in (("below", "low"), ("above", "high"))}
+            for one in result.parameters
+        ],
+        ("MSE", "SE error, %", "coverage", "bias-eliminated"),
+    )
+
+
+def agreement(result: CheckResult) -> Grid:
+    """A row for each parameter, or for each pair of labels if those are more."""
+    cells: dict[str, dict[str, str]] = {}
+    for row in result.agreement:
+        pair = f"{row['estimate_of'] or 'no label'} in {row['interval_of'] or 'no label'}"
+        cells.setdefault(pair, {})[row["parameter"]] = str(row["inside"])
+    names = list(dict.fromkeys(row["parameter"] for row in result.agreement))
+    if len(names) > 6:
+        return Grid(
+            ["estimate in interval", *cells], [[name, *(c.get(name, "") for c in cells.values())] for name in names]
+        )
+    return Grid(
+        ["estimate in interval", *names], [[pair, *(c.get(name, "") for name in names)] for pair, c in cells.items()]
+    )
+
+
+def extras(result: CheckResult) -> Grid:
+    return _grid(
+        [
+            {"extra": name} | {key: number(value) for key, value in found.items()}
+            for name, found in result.extras.items()
+        ]
+    )
+
+
+def worst_parameter(result: CheckResult) -> ParameterResult | None:
+    measured = [one for one in result.parameters if not math.isnan(one.coverage)]
+    return min(measured, key=lambda one: severity(one, result.target), default=None)
+
+
+def worst_first(results: list[CheckResult]) -> list[CheckResult]:
+    def rank(result: CheckResult) -> tuple[int, bool, float]:
+        worst = worst_parameter(result)
+        holds = not result.held_out or result.held_out["verdict"] != "fail"
+        return (
+            ("fail", "undecided", "pass").index(result.verdict),
+            holds,
+            severity(worst, result.target)[2] if worst else -2,
+        )
+
+    return sorted(results, key=rank)
+
+
+def verdict_word(result: CheckResult) -> str:
+    if result.mode == "replay":
+        return "REPLAY"
+    if result.baseline and result.baseline.recalibrated:
+        return "RECALIBRATED"
+    if result.error:
+        return "ERROR"
+    return "SAVED" if result.mode == "save" and result.verdict == "pass" else result.verdict.upper()
+
+
+def overview(results: list[CheckResult]) -> Grid:
+    rows = []
+    for result in worst_first(results):
+        worst = worst_parameter(result)
+        rows.append(
+            {
+                "check": result.id,
+                "verdict": verdict_word(result),
+                "against": "baseline" if result.mode in ("baseline", "save") else "target",
+                "runs": str(result.runs),
+                "worst": worst.name if worst else "",
+                "coverage": _coverage(worst) if worst else "",
+            }
+        )
+    return _grid(rows)
+
+
+def models(results: list[CheckResult]) -> Grid:
+    rows = []
+    for result in worst_first([result for result in results if result.model]):
+        worst, held_out = worst_parameter(result), result.held_out
+        factors = [one.widen for one in result.parameters if one.allowed or one.change if not math.isnan(one.widen)]
+        real = f"{percent(held_out['coverage'], 0)} {held_out['verdict']}".strip() if held_out else ""
+        rows.append(
+            {
+                "model": result.model or "",
+                "verdict": verdict_word(result),
+                "runs": str(result.runs),
+                "worst": worst.name if worst else "",
+                "coverage": percent(worst.coverage, 0) if worst else "",
+                "widen": number(max(factors), ".2f") if factors else "",
+                "held-out": real.replace("fail", "FAIL"),
+            }
+        )
+    return _grid(rows, ("runs",))
