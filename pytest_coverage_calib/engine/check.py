@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..stats.rules import FAIL, OPEN
-from ..values import CalibError
+from ..values import CalibError, Verdict
 from . import figures, judge, plan
 from .baseline import ACCEPT, Baseline
 from .batch import Batch, Layout
@@ -50,8 +50,12 @@ class Check:
         return self._judge.limit
 
     @property
+    def verdict(self) -> Verdict | None:
+        return self._judge.verdict
+
+    @property
     def done(self) -> bool:
-        return self._judge.verdict is not None
+        return self.verdict is not None
 
     def read(self, batch: Batch) -> None:
         if batch.error is not None:
@@ -85,7 +89,7 @@ class Check:
         settings, table = self.settings, self.table
         result = CheckResult(
             self.name,
-            self._judge.verdict or "undecided",
+            self.verdict or "undecided",
             self.mode,
             runs=table.size,
             seed=settings.seed,

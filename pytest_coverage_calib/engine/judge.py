@@ -1,5 +1,6 @@
 """Reads the table in index order and stops at the first replicate that decides the check."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -15,7 +16,7 @@ from .table import Table
 
 _CELLS_PER_STEP = 50_000
 # The spread of the first 50 estimates is this much too small about once in a hundred checks.
-_SPREAD_ALLOWANCE = 0.75
+_SPREAD_ALLOWANCE = 0.78
 
 
 class Judge:
@@ -121,7 +122,9 @@ def against_target(table: Table, settings: Settings, *, refuse: bool = True) -> 
 
     def cap_for_measured_spread() -> int:
         smallest = _SPREAD_ALLOWANCE * min(limit for _, limit in bias_gate.measure(bias.LOOKS[0]))
-        return plan.cap(settings, alarm, counted.values(), averaged.values(), [*in_sds, min(smallest, 1.0)])
+        # Down to a step of 10%, so that checks with about the same spread share one computed design.
+        stepped = 1.1 ** math.floor(math.log(min(smallest, 1.0), 1.1))
+        return plan.cap(settings, alarm, counted.values(), averaged.values(), [*in_sds, stepped])
 
     if len(in_sds) < len(limits) and not settings.runs:
         judge.replan = cap_for_measured_spread

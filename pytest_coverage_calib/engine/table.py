@@ -43,7 +43,7 @@ class Table:
                 f"{capacity:,} runs of {len(layout.names)} names is past the limit of {MOST_CELLS:,} in all. "
                 f"Use at most {MOST_CELLS // len(layout.names):,} runs, or split the check."
             )
-        shares = float if layout.bands else np.uint8
+        shares = float if any(column.is_band for column in layout.columns) else np.uint8
         kinds = {"covered": shares, "failed": shares, "at_bound": bool, "profiles": np.float16}
         shapes = {"extras": (len(layout.extras),), "profiles": (len(layout.bands), PROFILE_BINS)}
         for name, old in self._arrays.items():

@@ -47,9 +47,9 @@ def attach(model: Model, kind: str, *args: Any, **keywords: Any) -> None:
 
 @contextmanager
 def _building() -> Iterator[None]:
-    """Pastas' check of a series trips a deprecation in pandas 3, which would fail every run with -W error."""
+    """Pastas trips deprecations in pandas 3 while it builds a model, which would fail every run with -W error."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*infer_freq")
+        warnings.filterwarnings("ignore", category=DeprecationWarning, module="pastas")
         yield
 
 

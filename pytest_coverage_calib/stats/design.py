@@ -41,11 +41,21 @@ def count_cap(designs: frozenset[tuple[Sides, float]], miss: float, least: int) 
     while True:
         cap += _STEP
         now = [(alarm, [next(side) for side in sides]) for alarm, sides in risks]
-        if cap >= least and all(
+        lines_hold = all(
             sum(alarms for alarms, _ in sides) <= alarm and all(misses <= miss for _, misses in sides)
             for alarm, sides in now
-        ):
+        )
+        if cap >= least and lines_hold and all(_edges_hold_from(cap, *design, miss) for design in designs):
             return cap
+
+
+def _edges_hold_from(cap: int, sides: Sides, alarm: float, miss: float) -> bool:
+    """For fixed counts past the cap. The risks fall in a sawtooth, so the cap alone does not show this."""
+    runs = np.arange(cap, cap + cap // 4)
+    most = [np.floor(runs * side.edge + ROUNDING) for side in sides]
+    alarms = sum(special.bdtrc(edge, runs, side.rate) for side, edge in zip(sides, most, strict=True))
+    misses = [special.bdtr(edge, runs, side.excess) for side, edge in zip(sides, most, strict=True)]
+    return bool(np.max(alarms) <= alarm and np.max(misses) <= miss)
 
 
 def risks_by_cap(side: Side, alarm: float, miss: float) -> Iterator[tuple[float, float]]:

@@ -36,8 +36,11 @@ class Original:
         self._template = model.copy(name=model.name)
         observed = self._template.observations()
         self.observed: pd.Series = observed.set_axis(observed.index.as_unit("ns"))
-        self.solved = self.with_heads(self.observed)
-        self.solved.solve(report=False, **self.settings)
+        self.solved = self._solve()
+        if len(self.solved.observations()) < len(observed) and self.settings["freq_obs"]:
+            # The heads are thinned already, and thinning them again has cost the last one.
+            self.settings["freq_obs"] = self.settings["freq"]
+            self.solved = self._solve()
         self.free: list[str] = self.optimum.index[self.solved.parameters["vary"].astype(bool)].tolist()
         self._refuse_if_moved()
         self.residuals: pd.Series = self.solved.residuals(self.optimum.to_numpy())
@@ -65,6 +68,11 @@ class Original:
                 f"date well inside {self.clean.index[0]:%Y-%m-%d} to {self.clean.index[-1]:%Y-%m-%d}."
             )
         return count
+
+    def _solve(self) -> pastas_api.Model:
+        model = self.with_heads(self.observed)
+        model.solve(report=False, **self.settings)
+        return model
 
     def _refuse_if_moved(self) -> None:
         found = self.solved.parameters.loc[self.free]

@@ -44,15 +44,16 @@ class Twin:
         options |= self._window(tmin, tmax)
         return self._original.solved.get_contribution(name, p=self._parameters_of(name), **options)
 
-    def step_response(self, name: str, cutoff: float = 0.95) -> pd.Series:
-        """The truth for `ci_step_response`, until it reaches `cutoff` of the gain.
+    def step_response(self, name: str, cutoff: float = 0.95, **options: Any) -> pd.Series:
+        """The truth for `ci_step_response`, until it reaches `cutoff` of its end.
 
         A band is as long as its own fit's response, so the far tail would often be missing.
         """
-        response = self._original.solved.get_step_response(name, p=self._parameters_of(name), cutoff=cutoff)
-        if response is None:
-            raise CalibError(f"The stress model {name!r} has no step response. Choose another.")
-        return response
+        response = self._original.solved.get_step_response(name, p=self._parameters_of(name), **options)
+        if not isinstance(response, pd.Series):
+            raise CalibError(f"The stress model {name!r} has no single step response. For a well, pass istress=.")
+        size = response.abs().to_numpy()
+        return response.iloc[: np.argmax(size >= cutoff * size[-1]) + 1]
 
     @property
     def held_out(self) -> pd.Series:

@@ -1,0 +1,87 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pytest_coverage_calib.engine.batch import Batch
+from pytest_coverage_calib.engine.journal import Journal, journals_in, why_not
+from pytest_coverage_calib.engine.ledger import Span
+
+KEY = {"settings": {"seed": "0"}, "source": {"a.py": "1"}, "modules": {"m": "1"}}
+SAMPLE = Path(__file__).parents[2] / "fixtures" / "formats" / "journal-1.journal"
+
+
+def written(folder):
+    journal = Journal.create(folder, "check", KEY)
+    for index in range(3):
+        journal.append(Span(index, index + 1), b"payload %d" % index)
+    journal.close()
+    return journal.path
+
+
+def contents(path):
+    journal = Journal(path)
+    payloads = [load() for _, load in journal.records]
+    journal.close()
+    return payloads
+
+
+def test_a_torn_last_record_costs_only_itself_and_writing_goes_on(tmp_path):
+    path = written(tmp_path)
+    whole = path.read_bytes()
+    for torn in range(1, 33):
+        path.write_bytes(whole[:-torn])
+        journal = Journal(path)
+        journal.append(Span(7, 8), b"more")
+        journal.close()
+        assert contents(path) == [b"payload 0", b"payload 1", b"more"]
+
+
+def test_a_damaged_record_is_passed_over(tmp_path):
+    path = written(tmp_path)
+    path.write_bytes(path.read_bytes().replace(b"payload 1", b"payload X"))
+    assert contents(path) == [b"payload 0", b"payload 2"]
+
+
+def test_an_open_journal_is_neither_taken_nor_removed_by_another_run(tmp_path):
+    first = Journal.create(tmp_path, "check", KEY)
+    with pytest.raises(TimeoutError):
+        Journal(first.path)
+    for _ in range(6):
+        written(tmp_path)
+        Journal.create(tmp_path, "check", KEY).close(finished=True)
+    assert first.path.exists()
+    assert len(journals_in(tmp_path)) == 5
+    first.close()
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"settings": {"seed": "1"}}, "seed changed from 0 to 1"),
+        ({"source": {"a.py": "2"}}, "a.py changed"),
+        ({"source": {"a.py": "1", "conftest.py": "1"}}, "conftest.py changed"),
+        ({"modules": {"m": "2"}}, "m changed"),
+        ({"modules": {"other": "2"}}, None),
+    ],
+)
+def test_the_key_names_what_differs(tmp_path, change, reason):
+    assert why_not(written(tmp_path), KEY | change) == reason
+
+
+def test_a_newer_or_broken_journal_is_not_used(tmp_path):
+    path = written(tmp_path)
+    path.write_bytes(path.read_bytes().replace(b'"format": 1', b'"format": 2'))
+    assert "newer" in why_not(path, KEY)
+    path.write_bytes(b'{"kind')
+    assert "cannot be read" in why_not(path, KEY)
+
+
+def test_the_sample_of_format_1_opens_whole(tmp_path):
+    path = Path(shutil.copy(SAMPLE, tmp_path))
+    assert why_not(path, {"settings": {"seed": "0"}}) is None
+    batches = [Batch.decode(payload) for payload in contents(path)]
+    assert [(batch.start, batch.count, batch.lost) for batch in batches] == [(0, 3, [2]), (3, 2, [])]
+    assert batches[0].layout.names == ["mu", "extra r2"]
+    assert batches[0].notes == {2: {"failure": "ZeroDivisionError"}}
+    assert batches[1].rows[1].tolist() == [7, 3, 1, 5, 9, 0, 0, 0, 0.5]

@@ -1,0 +1,60 @@
+import pytest
+from pastas_models import solved
+
+from pytest_coverage_calib import AR1
+
+pytestmark = pytest.mark.pastas
+
+
+@pytest.fixture
+def folder(project):
+    (project.path / "models").mkdir()
+    solved("Exponential", AR1(0.05, alpha=60)).to_file(project.path / "models" / "no noise model.pas")
+    return project.path / "models"
+
+
+def test_each_file_is_one_check_and_a_bad_one_fails_alone(project, folder):
+    solved("ArNoiseModel", AR1(0.05, alpha=10)).to_file(folder / "right.pas")
+    (folder / "damaged.pas").write_text("{")
+    result = project.run("--calib-models=models/*.pas", "--calib-models-tol=0.08")
+    result.assert_outcomes(failed=2, passed=1)
+    result.stdout.re_match_lines(
+        [
+            r"model +verdict .*coverage +widen +held-out",
+            r"models/damaged.pas +ERROR",
+            r"models/no noise model.pas +FAIL .* \d+% +[2-9]\.\d\d +\d+% \w+",
+            r"models/right.pas +PASS .* 9\d% +[01]\.\d\d +\d+% pass",
+        ]
+    )
+    assert "damaged.pas is damaged" in result.text
+    assert "has no noise model; add one" in result.text
+    assert (
+        "pytest '--calib-models=models/no noise model.pas' -k calib_twin --calib-seed 0 --calib-replay" in result.text
+    )
+    replayed = project.run("--calib-models=models/no noise model.pas", "-k", "calib_twin", "--calib-replay=1")
+    assert "Replicate 1 of seed 0" in replayed.text
+
+
+def test_the_ini_twin_adds_models_unless_a_file_is_named(project, folder):
+    project.write("def test_plain(): pass").pytester.makeini("[pytest]\ncalib_models = models/*.pas")
+    project.run("-n2").assert_outcomes(passed=1, failed=1)
+    project.run("test_it.py").assert_outcomes(passed=1)
+
+
+def test_a_recalibrated_model_is_told_apart_from_one_that_got_worse(project, folder, monkeypatch):
+    import pastas
+
+    args = ["--calib-models=models/*.pas", "--calib-models-against=baseline"]
+    project.run(*args, "--calib-save", "--calib-runs=105").assert_outcomes(passed=1)
+    project.run(*args).assert_outcomes(passed=1)
+    solver = pastas.solver.LeastSquares
+    with monkeypatch.context() as patch:
+        honest = solver.get_covariances
+        patch.setattr(solver, "get_covariances", staticmethod(lambda *a, **k: honest(*a, **k) / 2))
+        assert "looks worse" in project.run(*args).text
+    solved("Exponential", AR1(0.05, alpha=60), seed=1).to_file(folder / "no noise model.pas")
+    result = project.run(*args)
+    result.assert_outcomes(failed=1)
+    assert "RECALIBRATED" in result.text
+    assert "looks worse" not in result.text
+    assert result.checks[0]["baseline"]["recalibrated"]

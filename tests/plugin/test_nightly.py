@@ -1,0 +1,223 @@
+"""Crashes, interrupts, journals and other machines, with real processes."""
+
+import os
+import random
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
+LONG = "@coverage_check(runs={runs})\ndef test_it(calib): logged(calib, float(os.environ.get('SLEEP', 0)), names='ab')"
+
+
+def start(*args):
+    command = [sys.executable, "-m", "pytest", "--calib-json=report.json", *args]
+    return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 90
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def peek(project):
+    log = project.path / "calls"
+    return [tuple(map(int, line.split())) for line in log.read_text().split("\n")[:-1]] if log.exists() else []
+
+
+def is_gone(process_id):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(process_id).status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def remarks(result):
+    return " ".join(result.report["execution"][0]["remarks"])
+
+
+@pytest.mark.parametrize(
+    "round_", [*range(4), *(pytest.param(number, marks=pytest.mark.slow) for number in range(4, 24))]
+)
+def test_a_kill_at_a_random_moment_loses_nothing(project, monkeypatch, round_):
+    victim = ["helper", "owner", "everything", "controller"][round_ % 4]
+    project.write(LONG.format(runs=800).replace("calib): ", "calib, owner): ") + OWNER)
+    undisturbed = project.run("-p", "no:cacheprovider").checks
+    project.calls()
+    monkeypatch.setenv("SLEEP", "0.005")
+    run, moment = start("-n2", "--calib-resume"), random.Random(round_).randrange(20, 600)
+    wait_for(lambda: len(calls := peek(project)) > moment and len(dict(calls)) == 2)
+    workers, owner = set(dict(peek(project))), int((project.path / "owner").read_text())
+    if victim == "everything":
+        os.killpg(run.pid, signal.SIGKILL)
+    else:
+        os.kill({"owner": owner, "helper": (workers - {owner}).pop(), "controller": run.pid}[victim], signal.SIGKILL)
+    output = run.communicate(timeout=120)[0]
+    assert run.returncode == (0 if victim in ("helper", "owner") else -signal.SIGKILL), output
+    wait_for(lambda: all(map(is_gone, dict(peek(project)))))
+    monkeypatch.setenv("SLEEP", "0")
+    assert project.run("--calib-resume").checks == undisturbed
+    # At 5 ms each this is half a second, the checks of helpers and journals included.
+    assert len(project.calls()) <= 800 + 100
+
+
+OWNER = """
+@pytest.fixture
+def owner(request):
+    if request.config.pluginmanager.get_plugin("coverage_calib_worker")._helping is None:
+        open("owner", "w").write(str(os.getpid()))
+"""
+
+
+def test_a_replicate_that_kills_the_interpreter_is_named(project):
+    source = """
+    @coverage_check(runs=800)
+    def test_it(calib):
+        if calib.index == 417:
+            os.kill(os.getpid(), signal.SIGKILL)
+        logged(calib, 0.001)
+    def test_other(): pass
+    """
+    result = project.write(source).run("-n2")
+    result.assert_outcomes(failed=1, passed=1)
+    assert "Replicate 417 killed the interpreter twice" in result.text
+    assert "--calib-replay 417" in result.text
+
+
+@pytest.mark.parametrize("args", [["--max-worker-restart=0"], ["--dist=loadscope", "--max-worker-restart=1"]])
+def test_a_dead_owner_that_cannot_be_replaced_is_a_failure(project, args):
+    project.write("@coverage_check(share=False)\ndef test_it(calib): os.kill(os.getpid(), signal.SIGKILL)")
+    result = project.run("-n2", *args)
+    assert result.ret != 0
+    assert [check["verdict"] for check in result.checks] == ["fail"]
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+def test_ctrl_c_writes_the_reports_and_a_random_seed_is_resumed_once(project, monkeypatch, workers):
+    project.write(LONG.format(runs=800))
+    monkeypatch.setenv("SLEEP", "0.02")
+    run = start(workers, "--calib-seed=random", "--calib-markdown=summary.md")
+    wait_for(lambda: len(peek(project)) > 100)
+    os.killpg(run.pid, signal.SIGINT)
+    output = run.communicate(timeout=60)[0]
+    assert run.returncode == pytest.ExitCode.INTERRUPTED, output
+    assert "Continue with:" in output
+    assert "UNDECIDED" in (project.path / "summary.md").read_text()
+    wait_for(lambda: all(map(is_gone, dict(peek(project)))))
+    monkeypatch.setenv("SLEEP", "0")
+    resumed, next_night = (project.run("--calib-seed=random", "--calib-resume") for _ in range(2))
+    assert f"--calib-seed {resumed.checks[0]['seed']}\n" in output
+    assert "Resumed" in remarks(resumed)
+    assert next_night.checks[0]["seed"] != resumed.checks[0]["seed"]
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+def test_max_time_stops_in_good_order_and_its_command_continues(project, monkeypatch, workers):
+    project.write(LONG.format(runs=2000) + "\n@coverage_check\ndef test_later(calib): normal(calib)")
+    monkeypatch.setenv("SLEEP", "0.02")
+    result = project.run(workers, "--dist=loadfile", "--calib-max-time=8", "--calib-progress=1")
+    result.assert_outcomes(failed=2)
+    assert [check["verdict"] for check in result.checks] == ["undecided"] * 2
+    result.stdout.re_match_lines([r"calib: test_it.py::test_it: \d+ of 2000 runs, worst \w [\d.]+%, \d+:\d\d left"])
+    done = len({index for _, index in project.calls()})
+    assert result.checks[0]["runs"] == done
+    monkeypatch.setenv("SLEEP", "0")
+    command = next(line for line in result.outlines if line.startswith("Continue with:")).partition("  ")[2]
+    assert subprocess.run(f"{sys.executable} -m {command}", shell=True, check=False).returncode == 0
+    assert len(project.calls()) <= 2000 - done + 5
+
+
+def test_results_of_other_code_data_or_settings_are_never_mixed_in(project):
+    def resume(*args):
+        result = project.run("--calib-resume", *args, fresh=True)
+        return remarks(result), len(project.calls())
+
+    (project.path / "stderr.txt").write_text("1")
+    project.write(
+        "@coverage_check(runs=800)\ndef test_it(calib): logged(calib, stderr=float(open('stderr.txt').read()))"
+    )
+    assert resume() == ("", 800)
+    assert resume("--calib-runs=900") == ("Resumed: 800 runs came from the journal.", 103)
+    assert resume("--calib-runs=790")[1] == 3
+    (project.path / "stderr.txt").write_text("1.01")
+    assert "now gives another result" in resume()[0]
+    (project.path / "unrelated.py").touch()
+    assert resume() == ("Started afresh: unrelated.py changed.", 800)
+    assert resume("--calib-seed=1") == ("Started afresh: seed changed from 0 to 1.", 800)
+
+
+def test_two_runs_in_one_folder_do_not_damage_each_other(project, monkeypatch):
+    expected = project.write(LONG.format(runs=800)).run("-p", "no:cacheprovider").checks
+    monkeypatch.setenv("SLEEP", "0.003")
+    runs = [start("--calib-resume") for _ in range(2)]
+    assert ["1 passed" in run.communicate(timeout=120)[0] for run in runs] == [True, True]
+    project.calls()
+    assert project.run("--calib-resume", fresh=True).checks == expected
+    assert len(project.calls()) == 3
+
+
+def test_a_full_disk_or_an_unwritable_folder_still_gives_the_verdict(project):
+    project.write("@coverage_check(runs=5000)\ndef test_it(calib): normal(calib)")
+    unwritable = project.run("--calib-journal=test_it.py/journals")
+    limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
+    project.pytester.makeconftest(f"import sys\nsys.dont_write_bytecode = True\n{limit}")
+    for result in (unwritable, project.run(fresh=True)):
+        result.assert_outcomes(passed=1)
+        assert "cannot be written" in result.text
+        assert "choose another folder with --calib-journal" in result.text
+
+
+def test_a_terminal_gets_live_lines_that_are_erased(project, monkeypatch):
+    import pty
+
+    project.write(LONG.format(runs=800))
+    monkeypatch.setenv("SLEEP", "0.003")
+    monkeypatch.setenv("TERM", "xterm")
+    reader, terminal = pty.openpty()
+    with subprocess.Popen([sys.executable, "-m", "pytest"], stdout=terminal):
+        os.close(terminal)
+        output = b""
+        with suppress(OSError):
+            while chunk := os.read(reader, 4096):
+                output += chunk
+    os.close(reader)
+    assert b"of 800 runs, worst" in output
+    assert output.rindex(b"of 800 runs") < output.rindex(b"\x1b[J") < output.index(b"calibration")
+
+
+def test_socket_workers_in_their_own_folders_share_a_check_and_the_controller_keeps_the_files(
+    project, tmp_path, monkeypatch
+):
+    project.write(LONG.format(runs=800).replace("runs=800", "baseline=True")).pytester.makeini("[pytest]")
+    monkeypatch.setenv("SLEEP", "0.004")
+    serve = "from execnet import gateway_base as g; from execnet.script import socketserver as s; import sys; "
+    serve += (
+        "s.execmodel = m = g.get_execmodel('main_thread_only'); s.startserver(s.bind_and_listen(sys.argv[1], m), "
+        "loop=False)"
+    )
+    servers, specs = [], []
+    try:
+        for name in "ab":
+            folder = shutil.copytree(project.path, tmp_path / name)
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                address = f"127.0.0.1:{probe.getsockname()[1]}"
+            servers.append(psutil.Popen([sys.executable, "-c", serve, address], cwd=folder))
+            specs.append(f"--tx=socket={address}//chdir={folder}")
+        wait_for(lambda: all(server.net_connections() for server in servers))
+        project.run("-d", *specs, "--calib-save").assert_outcomes(passed=1)
+    finally:
+        for server in servers:
+            server.kill()
+            server.wait()
+    assert set(dict(project.calls())) == {server.pid for server in servers}
+    assert not list(tmp_path.glob("*/calib_baselines"))
+    project.run().assert_outcomes(passed=1)
