@@ -156,6 +156,7 @@ class Controller:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._run is None:
             return
+        from ..reports.formats import printable
         from ..reports.terminal import Terminal
 
         terminal = Terminal(self._options.width, self._options.encoding)
@@ -163,4 +164,4 @@ class Controller:
         for verdict, line in terminal.summary(self._run, self._config.option.verbose):
             terminalreporter.line(line, **({_MARKUP[verdict]: True, "bold": True} if verdict else {}))
         for text in self._written:
-            terminalreporter.line("\n".join(terminal.paragraph(text)))
+            terminalreporter.line(printable(text, terminal.encoding))

@@ -13,6 +13,13 @@ MODELS_LEGEND = (
     "interval holds after a refit on the rest; it does not fail the test."
 )
 
+_LEGEND = {
+    "coverage": "In brackets is a 95% interval for the coverage.",
+    "se/sd": "sd is the spread of the estimates, and se what the fits claim it is.",
+    "shift/sd": "width and shift are against the baseline; sd is the spread of its estimates.",
+    "open": "An open row was not yet decided when the check ended.",
+}
+
 _ODD = {
     "failed": "a failed fit",
     "collapsed": "a collapsed standard error of {}",
@@ -40,6 +47,7 @@ class Account:
     headlines: list[str]
     cause: str | None
     table: grids.Grid
+    legend: str
     notes: list[str]
     oddities: list[Oddity]
     """The most telling one first."""
@@ -51,7 +59,7 @@ def replay_command(result: CheckResult, index: int) -> str:
 
 def account_of(result: CheckResult) -> Account:
     cause = likely_cause(result)
-    oddities = _oddities(result)
+    oddities, table = _oddities(result), grids.parameters(result)
     if cause and cause.example is not None:
         oddities.sort(key=lambda oddity: oddity.replicate != cause.example)
     return Account(
@@ -60,10 +68,16 @@ def account_of(result: CheckResult) -> Account:
         findings.standing(result),
         findings.headlines(result),
         cause and f"Likely cause: {cause.text}",
-        grids.parameters(result),
+        table,
+        _legend(table),
         findings.notes(result),
         oddities,
     )
+
+
+def _legend(table: grids.Grid) -> str:
+    shown = {*table.header, *(row[-1] for row in table.rows)}
+    return " ".join(text for word, text in _LEGEND.items() if word in shown)
 
 
 def _oddities(result: CheckResult) -> list[Oddity]:

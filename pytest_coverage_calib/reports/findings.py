@@ -46,9 +46,18 @@ def headlines(result: CheckResult) -> list[str]:
         lines = [f"All {result.runs} fits failed; at most {level(FAILED_FITS.edge)} may."]
     if len(lines) > _MOST_FINDINGS:
         lines[_MOST_FINDINGS - 1 :] = [f"{len(lines) - _MOST_FINDINGS + 1} more findings are in the table."]
+    if also := [one.name for one in result.parameters if _is_plainly_outside(one)]:
+        lines.append(f"The coverage of {listed(also)} looks out of range too.")
     if result.mode == "baseline":
         lines += [*changes.renamed(result), changes.versions(result), changes.conclusion(result)]
     return lines
+
+
+def _is_plainly_outside(one: ParameterResult) -> bool:
+    """The first parameter to fail ends the check, although others may be no better."""
+    if one.failing or not one.allowed or not one.coverage_interval:
+        return False
+    return one.coverage_interval[1] < one.allowed[0] or one.coverage_interval[0] > one.allowed[1]
 
 
 def _failures(one: ParameterResult, result: CheckResult) -> list[str]:
@@ -86,7 +95,7 @@ def _failures(one: ParameterResult, result: CheckResult) -> list[str]:
 def _rescaling(one: ParameterResult, too_low: bool, target: float) -> str:
     if one.kind == "band" or not 0.01 < one.widen < 100 or too_low != (one.widen > 1):
         return ""
-    return f" To reach {level(target)} they would have to be {one.widen:.2g} times as wide."
+    return f" To reach {level(target)} they would have to be about {one.widen:.2g} times as wide."
 
 
 def _undecided(result: CheckResult) -> str:

@@ -17,7 +17,7 @@ from .formats import allowed_range, percent, printable
 
 # Drawing is nearly all of the time and size, so the worst checks get the plots.
 _MOST_PANELS = 190
-_AXES_BOX = (0.2, 0.17, 0.73, 0.67)
+_AXES_BOX = (0.23, 0.17, 0.7, 0.67)
 _COORDINATE = re.compile(r"(?<=\d\.\d)\d+")
 _GEOMETRY = re.compile(r' (?:d|x|y)="[^"<>]*"(?=[^<>]*>)')
 

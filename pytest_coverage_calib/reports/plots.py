@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from ..engine.result import CheckResult
 from .formats import level, printable
@@ -27,7 +27,7 @@ _STYLE: dict[Any, Any] = {
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.limits": (-3, 5),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "svg.fonttype": "none",
@@ -44,10 +44,9 @@ class Panel(NamedTuple):
 
 
 CAPTIONS = {
-    "Decision": (
-        "Left: coverage after each run. The check fails on a solid line, and an edge is settled past its dotted line. "
-        "Right: what the fits would cover at other levels; calibrated fits follow the diagonal."
-    ),
+    "Decision": "First, the coverage after each run; where there are lines, the check fails on a solid one, and an "
+    "edge is settled past its dotted one. Then what the fits would cover at other levels: calibrated fits follow the "
+    "diagonal.",
     "Before and after": "Each run's error and half-width. A point inside the V holds the truth.",
     "Intervals": (
         "Zip plots (Morris, White & Crowther 2019): the intervals, ranked by how far they are from the truth. Those "
@@ -142,7 +141,7 @@ def _legend(axes: Axes, entries: list[tuple[Any, str]], columns: int = 2) -> Non
 
 def _coverage_axis(axes: Axes, low: float, high: float) -> None:
     axes.set_ylim(max(low - 0.02, -0.01), min(high + 0.02, 1.005))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda share, _: level(share))
     axes.set_ylabel("coverage")
 
 
@@ -177,7 +176,7 @@ def _levels(parameters: list[Data], axes: Axes) -> None:
     ]
     _coverage_axis(axes, 0, 1)
     axes.set_xticks([0, 0.25, 0.5, 0.75, 1])
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(lambda share, _: level(share))
     axes.set_xlabel("nominal level")
     _legend(axes, entries)
 
@@ -196,7 +195,7 @@ def _zip(target: float, data: Data, axes: Axes) -> None:
     if reach > 0:
         axes.set_xlim(max(low.min() - reach / 20, centre - reach), min(high.max() + reach / 20, centre + reach))
         axes.set_xlim(min(axes.get_xlim()[0], centre - reach / 20), max(axes.get_xlim()[1], centre + reach / 20))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda share, _: level(share))
     axes.set(ylim=(0, 1.02), ylabel="rank", xlabel="interval - truth" if data["relative"] else "interval")
     _legend(axes, entries)
 

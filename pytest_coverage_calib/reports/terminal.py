@@ -12,9 +12,6 @@ from .formats import counted, printable
 
 _INDENT = "    "
 _TABLES_FOR_AT_MOST = 15
-_LEGEND = (
-    "In brackets: a 95% interval for the coverage. sd is the spread of the estimates, se what the fits claim it is."
-)
 
 
 def _cells_wide(text: str) -> int:
@@ -71,7 +68,9 @@ class Terminal:
         blocks = [
             self._paragraphs(account.headlines + advice),
             self.table(account.table),
-            self._paragraphs([f"{account.verdict}: {account.standing}. {_LEGEND}"]) if account.table.rows else [],
+            self._paragraphs([f"{account.verdict}: {account.standing}. {account.legend}"])
+            if account.table.rows
+            else [],
             self._paragraphs(account.notes),
             self._paragraphs(look),
         ]

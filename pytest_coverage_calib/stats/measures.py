@@ -8,6 +8,7 @@ from ..values import Array
 from .intervals import half_width
 
 COLLAPSED = 0.1
+_LEAST_BEYOND_QUANTILE = 4
 
 
 def performance(error: Array, stderr: Array, below: Array, above: Array) -> dict[str, tuple[float, float]]:
@@ -63,7 +64,12 @@ def stretch_to_cover(below: Array, above: Array) -> Array:
 
 def widening(below: Array, above: Array, target: float) -> float:
     """The factor that would bring the intervals to the target; under 1 if they are too wide."""
-    return float(np.quantile(stretch_to_cover(below, above), target, method="inverted_cdf"))
+    stretch = stretch_to_cover(below, above)
+    if len(stretch) * (1 - target) < _LEAST_BEYOND_QUANTILE:
+        # The quantile would be little more than the largest value, so take the errors as normal.
+        with np.errstate(over="ignore"):
+            return half_width(target) * float(np.sqrt(np.mean(stretch**2)))
+    return float(np.quantile(stretch, target, method="inverted_cdf"))
 
 
 def normal_widening(coverage: float, target: float) -> float:

@@ -13,7 +13,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
+pytestmark = [pytest.mark.plugin, pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")]
 LONG = "@coverage_check(runs={runs})\ndef test_it(calib): logged(calib, float(os.environ.get('SLEEP', 0)), names='ab')"
 
 

@@ -1,0 +1,26 @@
+"""pytest-probability with the same claims as a check: above 89% and under 99%, for each of four parameters.
+
+Each of the eight gates is a case of its own. They share their fits through a cache, so they must stay on one
+worker; `error_rates.py` shows what these settings risk.
+"""
+
+import os
+from collections import defaultdict
+from itertools import count
+
+import pytest
+from by_hand import hits
+
+INDICES = defaultdict(count)
+
+
+@pytest.mark.parametrize("parameter", range(4))
+@pytest.mark.parametrize(
+    "covered",
+    [
+        pytest.param(covered, marks=pytest.mark.probability(min_rate=rate, confidence=0.99, runs=2000))
+        for covered, rate in ((True, 0.89), (False, 0.01))
+    ],
+)
+def bench_healthy(covered, parameter):
+    assert hits("0.9+ar", int(os.environ["SEED"]), next(INDICES[covered, parameter]))[parameter] == covered

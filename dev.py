@@ -1,0 +1,53 @@
+"""Set up an environment in this checkout, and run something in it. Needs only Python.
+
+python dev.py suite [PYTEST ARGS]   the reference experiments
+python dev.py test [PYTEST ARGS]    the project's own tests
+python dev.py lint                  ruff, mypy and the import directions
+python dev.py bench [PARTS]         the benchmarks
+python dev.py oldest [PYTEST ARGS]  the tests on Pastas 1.13 and pytest 8.0
+python dev.py previous [ARGS]       Python with Pastas 1.14
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+OLD_PANDAS = "pandas<3"  # Pastas 1.x needs it.
+PYTEST = ["python", "-m", "pytest", "-n", "auto"]
+
+# Each task: its environment, what to install there, and its commands. Arguments go to the last command.
+TASKS = {
+    "suite": (".venv", ["-e", "."], [[*PYTEST, "--pyargs", "pytest_coverage_calib.suite"]]),
+    "test": (".venv", ["-e", ".[test]"], [[*PYTEST, "--dist=loadgroup"]]),
+    "lint": (
+        ".venv",
+        ["-e", ".[lint]"],
+        [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    ),
+    "bench": (".venv-bench", ["-e", ".[bench]"], [["python", "benchmarks/run.py"]]),
+    "oldest": (
+        ".venv-oldest",
+        ["-e", ".", "pastas==1.13.*", OLD_PANDAS, "pytest==8.0.*", "pytest-xdist==3.6.*", "hypothesis", "psutil"],
+        [PYTEST],
+    ),
+    "previous": (".venv-previous", ["-e", ".", "pastas==1.14.*", OLD_PANDAS], [["python"]]),
+}
+
+
+def main(task: str, arguments: list[str]) -> int:
+    name, requirements, commands = TASKS[task]
+    programs = ROOT / name / ("Scripts" if os.name == "nt" else "bin")
+    if not programs.exists():
+        venv.create(ROOT / name, with_pip=True)
+    install = ["python", "-m", "pip", "install", "--quiet", "--no-compile", *requirements]
+    for program, *words in [install, *commands[:-1], commands[-1] + arguments]:
+        if status := subprocess.call([programs / program, *words], cwd=ROOT):
+            return status
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1], sys.argv[2:]) if sys.argv[1:] and sys.argv[1] in TASKS else __doc__)
