@@ -143,7 +143,9 @@ class Check:
         table = self.table
         failing, unsettled, asked = (self._judge.questions(FAIL), self._judge.questions(OPEN), self._judge.asked)
         for position, column in enumerate(table.layout.columns):
-            one = figures.parameter_figures(table, position, self.settings, with_limits=self.mode != "baseline")
+            # A saved run shows what the target would say of it, and the target does not judge nuisance.
+            with_limits = self.mode == "target" or (self.mode == "save" and not column.nuisance)
+            one = figures.parameter_figures(table, position, self.settings, with_limits=with_limits)
             one.failing = [question.aspect for question in failing if question.name == column.name]
             one.unsettled = [question.aspect for question in unsettled if question.name == column.name]
             if one.failing or column.name in asked:

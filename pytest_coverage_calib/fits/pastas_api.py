@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -53,9 +54,19 @@ def _building() -> Iterator[None]:
         yield
 
 
+def unsolved_copy(model: Model) -> Model:
+    """Not `Model.copy`, which loses some settings and cannot copy users' own components, or a ChangeModel on 1.13."""
+    result = getattr(model.solver, "result", None)
+    copy = deepcopy(model, {id(result): None})
+    # After solve(initial=False) the table has other start values than the components, and a file keeps the table's.
+    for name, start in model.parameters["initial"].items():
+        copy.set_parameter(name, initial=float(start))
+    return copy
+
+
 @_building()
 def copy_with_heads(model: Model, heads: Any) -> Model:
-    copy = model.copy(name=model.name)
+    copy = deepcopy(model)
     copy.set_oseries(heads)
     return copy
 

@@ -163,7 +163,8 @@ def _find_models(config: pytest.Config) -> list[str]:
     patterns, start = config.option.calib_models, config.invocation_params.dir
     if not patterns:
         # Someone who names a file or a test wants only that; a folder or nothing takes in the project's models.
-        if not all((start / argument).is_dir() for argument in config.args):
+        named = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
+        if not all((start / argument).is_dir() for argument in named):
             return []
         patterns, start = config.getini("calib_models"), config.rootpath
     found: set[Path] = set()

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 def empty_reports(reports: dict[str, str]) -> None:
     """Before the first fit: a bad path shows now, and a run that is killed leaves no green report of an older one."""
+    for kind, path in reports.items():
+        if path.endswith((".py", ".pas")):  # The flag has most likely taken the next argument for its own.
+            raise pytest.UsageError(f"--calib-{kind} would overwrite {path}. Give the report a path of its own.")
     for mode in ("a", "w"):
         for kind, path in reports.items():
             try:

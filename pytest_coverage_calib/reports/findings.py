@@ -139,7 +139,8 @@ def _close_calls(result: CheckResult) -> list[str]:
 
 
 def _saved(result: CheckResult) -> list[str]:
-    judged = [one for one in result.parameters if not math.isnan(one.coverage)]
+    measured = [one for one in result.parameters if not math.isnan(one.coverage)]
+    judged = [one for one in measured if one.allowed] or measured
     lines = [f"Saved to {result.baseline.path}." if result.baseline and result.baseline.path else "Saved."]
     if judged:
         worst = max(judged, key=lambda one: abs(one.coverage - result.target))

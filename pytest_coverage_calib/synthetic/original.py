@@ -33,7 +33,7 @@ class Original:
         self.optimum: pd.Series = stored["optimal"].astype(float)
         self.settings = pastas_api.solve_settings(model) | dict(solve)
         self.noise_model = pastas_api.noise_model_of(model)
-        self._template = model.copy(name=model.name)
+        self._template = pastas_api.unsolved_copy(model)
         observed = self._template.observations()
         self.observed: pd.Series = observed.set_axis(observed.index.as_unit("ns"))
         self.solved = self._solve()

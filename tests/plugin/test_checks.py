@@ -119,6 +119,7 @@ def test_flags_and_ini_settings_override_the_marker(project):
         ("--calib-models=none/*.pas", "matches no file"),
         ("--calib-models-against=stored", "target or baseline"),
         ("--calib-html=test_it.py/page.html", "--calib-html cannot write"),
+        ("--calib-markdown=test_it.py", "would overwrite"),
         ("--calib-markdown=.", "--calib-markdown cannot write"),
     ],
 )

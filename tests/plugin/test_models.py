@@ -36,7 +36,9 @@ def test_each_file_is_one_check_and_a_bad_one_fails_alone(project, folder):
 
 
 def test_the_ini_twin_adds_models_unless_a_file_is_named(project, folder):
-    project.write("def test_plain(): pass").pytester.makeini("[pytest]\ncalib_models = models/*.pas")
+    project.write("def test_plain(): pass").pytester.makeini(
+        "[pytest]\ncalib_models = models/*.pas\ntestpaths = test_it.py"
+    )
     project.run("-n2").assert_outcomes(passed=1, failed=1)
     project.run("test_it.py").assert_outcomes(passed=1)
 

@@ -102,7 +102,8 @@ def test_changing_the_rain_or_the_heads_in_place_does_not_leak(draws, weather):
     rain = weather.rain.copy()
     first = draws.heads(rain, **RECIPE)
     expected = first.head.to_numpy().copy()
-    first.head.iloc[:] = first.clean.iloc[:] = 0
+    for series in (first.head, first.clean):
+        series.iloc[:] = 0
     np.testing.assert_array_equal(draws.heads(rain, **RECIPE).head, expected)
     rain.iloc[:] *= 2
     np.testing.assert_allclose(draws.heads(rain, **RECIPE).head, 20 + 2 * (expected - 20))

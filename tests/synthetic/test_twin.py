@@ -31,6 +31,8 @@ def model():
 
 @pytest.mark.parametrize("component", COMPONENTS)
 def test_a_noise_free_twin_of_each_component_gives_the_truth_back(draws, component):
+    if component == "FourParam" and ps.__version__.startswith("1."):
+        pytest.skip("Pastas 1.13 and 1.14 cannot simulate its own FourParam response")
     data = draws.like(solved(component), noise=None)
     assert_recovers(fit_pastas(data), data.truth, rtol=1e-4)
 
@@ -45,6 +47,19 @@ def test_a_twin_keeps_the_solve_settings_through_a_file(draws, tmp_path, solve):
     assert data.head.index.tolist() == model.observations().index.tolist()
     assert ("constant_d" in data.truth) == ("fit_constant" not in solve)
     assert_recovers(fit_pastas(data), data.truth)
+
+
+def test_a_twin_starts_where_the_last_solve_did_and_may_have_the_users_own_components(draws):
+    class Own(ps.Exponential):
+        pass
+
+    model = solved("Exponential")
+    model.stressmodels["s"].rfunc.__class__ = Own
+    model.solve(initial=False, report=False, warmup=2000)
+    data = draws.like(model, noise=None)
+    with pytest.raises(CalibError, match="has not been solved"):
+        assert_recovers(data.model(), data.truth)
+    assert fit_pastas(data).parameters["initial"].tolist() == model.parameters["initial"].tolist()
 
 
 def test_the_users_model_is_never_changed_and_is_prepared_once(draws, monkeypatch):
