@@ -89,7 +89,7 @@ def run_study(
     `workers` is how many ranges to keep with the executor at a time. `baseline` is the path of a stored run to
     compare with or, with `save`, to write.
     """
-    if baseline is True or (save and not baseline):  # type: ignore[comparison-overlap]
+    if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest a baseline has no test to be named after. Pass its path as baseline=.")
     settings = Settings.parse(keywords | {"baseline": bool(baseline)}, alpha, beta)
     name, path = getattr(function, "__name__", "study"), Path(baseline or "")

@@ -98,3 +98,18 @@ class Bias:
         if (self.abs is None) == (self.rel is None):
             raise CalibError(f"{self!r} needs exactly one limit: write Bias(abs=0.1) or Bias(rel=0.02).")
         require_positive(*(("abs", self.abs) if self.rel is None else ("rel", self.rel)))
+
+
+@dataclass
+class Change:
+    """One parameter against its baseline, on the same data. A figure that is missing is NaN."""
+
+    coverage_before: float
+    failed_before: int
+    width_ratio: float = math.nan
+    wider: float = math.nan
+    narrower: float = math.nan
+    shift: float = math.nan
+    error_ratio: float = math.nan
+    projected_coverage: float = math.nan
+    direction: Literal["better", "worse", "neither"] = "neither"

@@ -11,7 +11,7 @@ from ..stats.intervals import coverage_interval
 from ..values import Array
 from .baseline import Baseline
 from .gates import limit_in_sds
-from .result import Change, ParameterResult
+from .result import ParameterResult
 from .settings import Settings
 from .table import Table
 
@@ -87,11 +87,8 @@ def _named(found: dict[str, tuple[float, float]]) -> dict[str, dict[str, float]]
 def add_change(result: ParameterResult, table: Table, position: int, baseline: Baseline) -> None:
     stored = baseline.fits.take((slice(None), baseline.positions[result.name]))
     old, new = stored.take(slice(table.size)), table.fits(slice(None), position)
-    description = paired.describe(stored, new, baseline.level, band=result.kind == "band")
-    if math.isnan(result.coverage):  # Without a truth there is no better or worse.
-        description = description._replace(error_ratio=math.nan, projected_coverage=math.nan, direction="neither")
-    before = math.nan if math.isnan(result.coverage) else float(old.covered.mean())
-    result.change = Change(before, int(np.isnan(old.error).sum()), *description)
+    has_truth = not math.isnan(result.coverage)
+    result.change = paired.describe(stored, new, baseline.level, band=result.kind == "band", has_truth=has_truth)
     changed = paired.differences(old, new, np.array(paired.spread(stored)))
     _note(result, "changed", np.flatnonzero((np.abs(changed) > 1e-3).any(axis=1)))
 

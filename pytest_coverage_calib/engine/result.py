@@ -4,25 +4,10 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from ..values import Verdict
+from ..values import Change, Verdict
 
 Mode = Literal["target", "baseline", "save", "replay"]
 NOT_JUDGED = "not judged"
-
-
-@dataclass
-class Change:
-    """One parameter against its baseline, on the same data."""
-
-    coverage_before: float
-    failed_before: int
-    width_ratio: float
-    wider: float
-    narrower: float
-    shift: float
-    error_ratio: float
-    projected_coverage: float
-    direction: str
 
 
 @dataclass

@@ -3,13 +3,13 @@
 import math
 import time
 import traceback
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
 
 from ..engine import baseline_file, environment
-from ..engine.baseline import Baseline, Recalibrated
+from ..engine.baseline import Recalibrated
 from ..engine.check import Check, ReplicateRaised
 from ..engine.dispatcher import CANCELLED, Dispatcher
 from ..engine.journal import Key
@@ -30,58 +30,102 @@ def run_check(
     item: pytest.Function, dispatcher: Dispatcher, worker: str, *, sharing: bool
 ) -> tuple[CheckResult, BaseException | None]:
     """The result, and what the test must raise."""
-    options, began = item.config.stash[OPTIONS], time.monotonic()
-    terminal = Terminal(options.width, options.encoding)
-    result = CheckResult(item.nodeid, "fail", command=command_for(item))
-    failure: BaseException | None = None
+    began = time.monotonic()
+    run = _Run(item, dispatcher)
+    failure = None
     try:
-        settings = settings_of(item)
-        stored_at = as_seen_by_user(item.config, baseline_path(item))
-        result.target, result.seed = settings.target, settings.seed
-        if settings.baseline:
-            result.mode, result.baseline = "save" if options.save else "baseline", Stored(stored_at)
-        if options.replay is not None:
-            stored = settings.baseline and options.seed is None and dispatcher.read_file(baseline_path(item))
-            seed = baseline_file.loads(stored, stored_at).seed if stored else settings.seed
-            return result, replay(item, settings, seed if options.seed is None else options.seed, result, terminal)
-        check = Check(item.nodeid, settings, _baseline(item, settings, dispatcher, stored_at))
-        result.seed = check.settings.seed
-        with runner_for(item, check.settings) as runner:
-            owner = Owner(dispatcher, worker, check, runner)
-            try:
-                unfinished = owner.run(
-                    identity(item), _journal_key(item, check.settings), share=sharing and settings.share
-                )
-            except ReplicateRaised as raised:
-                return result, _native_failure(raised, runner, result, terminal)
-            finally:
-                result.runs, result.remarks = check.table.size, owner.remarks
-        result = check.result(stored_at)
-        result.command, result.unfinished, result.remarks = command_for(item), unfinished, owner.remarks
-        if check.mode == "save" and result.verdict == "pass":
-            dispatcher.write_file(baseline_path(item), baseline_file.dumps(check.to_baseline(stored_name(item))))
-        _add_extras(item, check, result)
+        failure = run.replay() if run.options.replay is not None else run.judge(worker, sharing=sharing)
     except CalibError as error:
-        result.verdict, result.error = "fail", str(error)
-        if isinstance(error, KilledInterpreter):
-            result.error += f"\nLook at it:  {replay_command(result, error.index)}"
-        if result.baseline:
-            result.baseline.recalibrated = isinstance(error, Recalibrated)
-    finally:
-        result.seconds = time.monotonic() - began
-        result.model = as_seen_by_user(item.config, item.stash[MODEL]) if MODEL in item.stash else None
-    output_dropper(item.config)()
+        run.note_mistake(error)
+    result = run.result
+    result.seconds, result.command = time.monotonic() - began, run.command
+    result.model = as_seen_by_user(item.config, item.stash[MODEL]) if MODEL in item.stash else None
     if result.unfinished == CANCELLED:
         failure = pytest.skip.Exception("the run was stopped before this check was decided")
-    elif result.verdict != "pass":
-        failure = pytest.fail.Exception(terminal.failure(result), pytrace=False)
+    elif failure is None and result.verdict != "pass":
+        failure = pytest.fail.Exception(run.terminal.failure(result), pytrace=False)
     return result, failure
 
 
-def _baseline(item: pytest.Item, settings: Settings, dispatcher: Dispatcher, shown: str) -> Baseline | None:
-    if not settings.baseline or item.config.stash[OPTIONS].save:
+class _Run:
+    """`result` holds what is known so far, for when a mistake or an exception ends the check."""
+
+    def __init__(self, item: pytest.Function, dispatcher: Dispatcher) -> None:
+        self._item, self._dispatcher = item, dispatcher
+        self._stored_at = as_seen_by_user(item.config, baseline_path(item))
+        self.options = item.config.stash[OPTIONS]
+        self.terminal = Terminal(self.options.width, self.options.encoding)
+        self.command = command_for(item)
+        self.result = CheckResult(item.nodeid, "fail", command=self.command)
+
+    def replay(self) -> BaseException:
+        settings, seed = settings_of(self._item), self.options.seed
+        if seed is None:
+            stored = settings.baseline and self._dispatcher.read_file(baseline_path(self._item))
+            seed = baseline_file.loads(stored, self._stored_at).seed if stored else settings.seed
+        return replay(self._item, replace(settings, seed=seed), self.result, self.terminal)
+
+    def judge(self, worker: str, *, sharing: bool) -> BaseException | None:
+        """Returns the exception of a replicate, if one ended the check."""
+        item, check = self._item, self._prepare()
+        with runner_for(item, check.settings) as runner:
+            owner = Owner(self._dispatcher, worker, check, runner)
+            try:
+                key = _journal_key(item, check.settings)
+                unfinished = owner.run(identity(item), key, share=sharing and check.settings.share)
+            except ReplicateRaised as raised:
+                return self._own_exception(raised, runner)
+            finally:
+                self.result.runs, self.result.remarks = check.table.size, owner.remarks
+        output_dropper(item.config)()
+        self.result = replace(check.result(self._stored_at), unfinished=unfinished, remarks=owner.remarks)
+        if check.mode == "save" and check.verdict == "pass":
+            self._dispatcher.write_file(baseline_path(item), baseline_file.dumps(check.to_baseline(stored_name(item))))
+        _add_extras(item, check, self.result)
         return None
-    return baseline_file.loads(dispatcher.read_file(baseline_path(item)), shown)
+
+    def note_mistake(self, error: CalibError) -> None:
+        result = self.result
+        result.verdict, result.error = "fail", str(error)
+        if isinstance(error, KilledInterpreter):
+            result.error += f"\n{self._look_at(error.index)}"
+        if result.baseline:
+            result.baseline.recalibrated = isinstance(error, Recalibrated)
+
+    def _prepare(self) -> Check:
+        settings, result, baseline = settings_of(self._item), self.result, None
+        if settings.baseline:
+            result.mode, result.baseline = "save" if self.options.save else "baseline", Stored(self._stored_at)
+            if not self.options.save:
+                baseline = baseline_file.loads(self._dispatcher.read_file(baseline_path(self._item)), self._stored_at)
+        check = Check(self._item.nodeid, settings, baseline)
+        result.target, result.seed = settings.target, check.settings.seed
+        return check
+
+    def _own_exception(self, raised: ReplicateRaised, runner: Runner) -> BaseException:
+        """One from a helper is raised again here, for its traceback and output."""
+        index, look = raised.index, self._look_at(raised.index)
+        if index not in runner.raised:
+            runner.run(index, 1)
+        error = runner.raised.get(index)
+        if error is None:
+            raise CalibError(f"{raised} on another worker, but not when run again. Something in it is not repeatable.")
+        if isinstance(error, pytest.skip.Exception):
+            if index == 0:
+                return error
+            raise CalibError(
+                f"pytest.skip() was called in replicate {index}, which would throw the earlier ones away. Skip in the "
+                f"first replicate or in a fixture; for a fit that failed, use tolerate=.\n{look}"
+            )
+        if isinstance(error, CalibError):
+            lines = [str(error), _users_line(error), f"In replicate {index}. {look}" if index else ""]
+            raise CalibError("\n".join(filter(None, lines)))
+        self.result.error = f"{raised}\n{look}"
+        error.add_note(f"In replicate {index}. {look}")
+        return error
+
+    def _look_at(self, index: int) -> str:
+        return f"Look at it:  {replay_command(self.result, index)}"
 
 
 def _journal_key(item: pytest.Item, settings: Settings) -> Key:
@@ -97,38 +141,12 @@ def _journal_key(item: pytest.Item, settings: Settings) -> Key:
     }
 
 
-def _native_failure(raised: ReplicateRaised, runner: Runner, result: CheckResult, terminal: Terminal) -> BaseException:
-    """The replicate's own exception; one from a helper is raised again here, for its traceback and output."""
-    index = raised.index
-    if index not in runner.raised:
-        runner.run(index, 1)
-    error = runner.raised.get(index)
-    if error is None:
-        raise CalibError(
-            f"{raised} on another worker, but not when it was run again. Something in it is not repeatable."
-        )
-    look = f"Look at it:  {replay_command(result, index)}"
-    if isinstance(error, pytest.skip.Exception):
-        if index == 0:
-            return error
-        raise CalibError(
-            f"pytest.skip() was called in replicate {index}, which would throw the earlier ones away. Skip in the "
-            f"first replicate or in a fixture; for a fit that failed, use tolerate=.\n{look}"
-        )
-    if isinstance(error, CalibError):
-        result.error = f"{error}\nIn replicate {index}{_users_line(error)}." + (f"\n{look}" if index else "")
-        return pytest.fail.Exception(terminal.failure(result), pytrace=False)
-    result.error = f"{raised}\n{look}"
-    error.add_note(f"In replicate {index}. {look}")
-    return error
-
-
 def _users_line(error: BaseException) -> str:
     package = Path(__file__).parents[1]
     frames = [
         frame for frame in traceback.extract_tb(error.__traceback__) if not Path(frame.filename).is_relative_to(package)
     ]
-    return f", at {Path(frames[0].filename).name}:{frames[0].lineno}" if frames else ""
+    return f"At {Path(frames[0].filename).name}:{frames[0].lineno}." if frames else ""
 
 
 def _add_extras(item: pytest.Item, check: Check, result: CheckResult) -> None:

@@ -19,16 +19,14 @@ from .options import OPTIONS
 from .setting import body_of, replicate_of
 
 
-def replay(
-    item: pytest.Function, settings: Settings, seed: int, result: CheckResult, terminal: Terminal
-) -> BaseException:
+def replay(item: pytest.Function, settings: Settings, result: CheckResult, terminal: Terminal) -> BaseException:
     """Returns the failure to raise: one replicate is never a pass."""
-    index = item.config.stash[OPTIONS].replay or 0
+    index, seed = item.config.stash[OPTIONS].replay or 0, settings.seed
     result.mode, result.verdict, result.seed, result.runs = "replay", "undecided", seed, 1
     result.unfinished = f"replicate {index} of seed {seed} was replayed alone, which gives no verdict"
     frames: list[FrameType] = []
     body = _keeping_frame(item, frames) if item.config.getoption("usepdb", False) else body_of(item)
-    with Runner(body, replicate_of(item.config), replace(settings, seed=seed, tolerate=(), timeout=None)) as runner:
+    with Runner(body, replicate_of(item.config), replace(settings, tolerate=(), timeout=None)) as runner:
         (batch,) = runner.run(index, 1)
     if index in runner.raised:
         return runner.raised[index]

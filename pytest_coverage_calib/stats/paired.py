@@ -1,11 +1,11 @@
 """Old and new fits of the same data: what is compared, and what a change looks like."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..values import Array
+from ..values import Array, Change
 from .bias import clip_errors, robust_sd
 from .measures import normal_widening
 from .sides import Side
@@ -16,8 +16,6 @@ SIGN_MARGIN = 0.15
 WIDTH_STEP = 1.05
 MOVE_STEP = 0.1
 
-Direction = Literal["better", "worse", "neither"]
-
 
 class Fits(NamedTuple):
     """Rows are replicates. `error` and `width` are NaN where the fit failed."""
@@ -26,8 +24,8 @@ class Fits(NamedTuple):
     width: Array
     covered: Array
 
-    def take(self, index: object) -> "Fits":
-        return Fits(*(values[index] for values in self))  # type: ignore[call-overload]
+    def take(self, index: Any) -> "Fits":
+        return Fits(*(values[index] for values in self))
 
 
 def side(margin: float) -> Side:
@@ -65,57 +63,52 @@ def differences(old: Fits, new: Fits, sd: Array) -> Array:
     )
 
 
-class Description(NamedTuple):
-    width_ratio: float
-    wider: float
-    narrower: float
-    shift: float
-    error_ratio: float
-    projected_coverage: float
-    direction: Direction
+def describe(stored: Fits, new: Fits, target: float, *, band: bool, has_truth: bool) -> Change:
+    """How one parameter changed. Without a truth there is no better or worse."""
+    old = stored.take(slice(len(new.error)))
+    change = Change(float(old.covered.mean()) if has_truth else math.nan, int(np.isnan(old.error).sum()))
+    both = ~np.isnan(old.error + new.error)
+    signs = [((np.isnan(new.error).sum() - change.failed_before) / len(both), 0.02)]
+    if both.sum() > 1:
+        before, after = old.take(both), new.take(both)
+        with np.errstate(all="ignore"):
+            ratios = np.where(after.width == before.width, 1.0, after.width / before.width)
+            change.width_ratio = float(np.median(ratios))
+            change.wider, change.narrower = float(np.mean(ratios > WIDTH_STEP)), float(np.mean(ratios < 1 / WIDTH_STEP))
+            change.shift = float(np.median(after.error - before.error) / np.float64(spread(stored)))
+            if has_truth:
+                was, will, change.error_ratio = _project(stored, before, after, ratios)
+                if band:
+                    was, will = float(before.covered.mean()), float(after.covered.mean())
+                else:
+                    change.projected_coverage = will
+                signs += [(_worsening(was, will, change.width_ratio, target), 0.04), (change.error_ratio - 1, 0.005)]
+    # The first noticeable one of failed fits, calibration and the size of the errors.
+    if noticed := next((sign for sign, noticeable in signs if abs(sign) > noticeable), 0):
+        change.direction = "worse" if noticed > 0 else "better"
+    return change
 
 
-def describe(stored: Fits, new: Fits, target: float, *, band: bool) -> Description:
-    """How one parameter changed.
+def _project(stored: Fits, before: Fits, after: Fits, ratios: Array) -> tuple[float, float, float]:
+    """The coverage of all stored runs, what it would be after the change, and the growth of their errors.
 
     A few dozen pairs show a change but say little about coverage. So their changes in width, centre and
-    scatter are applied to every stored replicate, and better or worse is read from that.
+    scatter are applied to every stored replicate.
     """
-    old = stored.take(slice(len(new.error)))
-    both = ~np.isnan(old.error + new.error)
-    if both.sum() < 2:
-        return Description(*[math.nan] * 6, "worse")  # type: ignore[call-arg,arg-type]
-    before, after, everything = old.take(both), new.take(both), stored.take(~np.isnan(stored.error))
-    with np.errstate(all="ignore"):
-        ratios = np.where(after.width == before.width, 1.0, after.width / before.width)
-        then, now = clip_errors(before.error), clip_errors(after.error)
-        scale = now.sd / then.sd if then.sd else 1.0
-        shift = now.mean - scale * then.mean
-        projected = shift + scale * everything.error
-        widths = np.resize(ratios, len(projected)) * everything.width
-        error_ratio = float(np.sqrt(np.mean(projected**2) / np.mean(everything.error**2)))
-        if band:
-            was, will = float(before.covered.mean()), float(after.covered.mean())
-        else:
-            was = float(np.mean(2 * np.abs(everything.error) <= everything.width))
-            will = float(np.mean(2 * np.abs(projected) <= widths))
-        width_ratio = float(np.median(ratios))
-        moved = float(np.median(after.error - before.error) / np.float64(spread(stored)))
-    # Coverage of 0 or 1 hides further change, which the width still shows.
-    saturated = was == will and was in (0, 1)
-    worsening = (
-        math.log(max(width_ratio, 1e-300)) * (2 * was - 1)
-        if saturated
-        else _miscalibration(will, target) - _miscalibration(was, target)
+    error, width, _ = stored.take(~np.isnan(stored.error))
+    then, now = clip_errors(before.error), clip_errors(after.error)
+    projected = now.mean + (now.sd / then.sd if then.sd else 1.0) * (error - then.mean)
+    return (
+        float(np.mean(2 * np.abs(error) <= width)),
+        float(np.mean(2 * np.abs(projected) <= np.resize(ratios, len(width)) * width)),
+        float(np.sqrt(np.mean(projected**2) / np.mean(error**2))),
     )
-    failures = float(np.isnan(new.error).mean() - np.isnan(old.error).mean())
-    direction: Direction = "neither"
-    for change, noticeable in ((failures, 0.02), (worsening, 0.04), (error_ratio - 1, 0.005)):
-        if abs(change) > noticeable:
-            direction = "worse" if change > 0 else "better"
-            break
-    wider, narrower = float(np.mean(ratios > WIDTH_STEP)), float(np.mean(ratios < 1 / WIDTH_STEP))
-    return Description(width_ratio, wider, narrower, moved, error_ratio, math.nan if band else will, direction)
+
+
+def _worsening(was: float, will: float, width_ratio: float, target: float) -> float:
+    if was == will and was in (0, 1):  # Such coverage hides further change, which the width still shows.
+        return float(np.log(width_ratio)) * (2 * was - 1)
+    return _miscalibration(will, target) - _miscalibration(was, target)
 
 
 def _miscalibration(coverage: float, target: float) -> float:

@@ -17,11 +17,12 @@ from matplotlib import pyplot
 
 from pytest_coverage_calib import Estimate, run_study
 from pytest_coverage_calib.engine.plot_data import plot_data
-from pytest_coverage_calib.engine.result import Change, CheckResult, ParameterResult, RunResult, Stored
+from pytest_coverage_calib.engine.result import CheckResult, ParameterResult, RunResult, Stored
 from pytest_coverage_calib.reports.account import account_of
 from pytest_coverage_calib.reports.formats import percent_beside
 from pytest_coverage_calib.reports.html import to_html
 from pytest_coverage_calib.reports.markdown import to_markdown
+from pytest_coverage_calib.values import Change
 
 ROOT = Path(__file__).parents[2]
 NAMES = ["$x_$/<script>alert(1)</script>", "_水位 уровень/a|b `c` **d**"]
