@@ -9,7 +9,7 @@ from .formats import printable
 
 # GitHub drops a summary over 1 MiB.
 _MOST_BYTES = 900_000
-_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w+-]+:|//)|(?<=www)\.")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _LIST_MARK = re.compile(r"^(\d*)([-+=.)])")
 
