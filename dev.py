@@ -43,6 +43,8 @@ def main(task: str, arguments: list[str]) -> int:
     if not programs.exists():
         venv.create(ROOT / name, with_pip=True)
     install = ["python", "-m", "pip", "install", "--quiet", "--no-compile", *requirements]
+    # Only what is imported gets compiled, and that must be kept for the next process.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for program, *words in [install, *commands[:-1], commands[-1] + arguments]:
         if status := subprocess.call([programs / program, *words], cwd=ROOT):
             return status

@@ -109,7 +109,8 @@ class BiasGate(Gate):
         return measured
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
-        status = np.tile(self._settled * OK, (rows.stop - rows.start, 1))
+        status = np.empty((rows.stop - rows.start, len(self._settled)), dtype=int)
+        status[:] = self._settled * OK
         for runs in sorted({*bias.LOOKS, last}):
             if rows.start < runs <= rows.stop:
                 found = np.array([bias.look(*one, *self._risks, last=runs == last) for one in self.measure(runs)])

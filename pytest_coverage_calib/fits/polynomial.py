@@ -9,7 +9,7 @@ from scipy import linalg
 from ..values import Array, CalibError, Estimate, Fit, require_whole
 
 _INTERVALS = ("rescaled", "declared", "bootstrap")
-_CELLS_PER_BATCH = 2**15
+_CELLS_PER_BATCH = 2**16
 
 
 class Points(Protocol):
@@ -119,10 +119,11 @@ def _resampled_shifts(basis: Array, residuals: Array, resamples: int, rng: np.ra
     wanted, drawn = resamples, 0
     while wanted:
         count = min(wanted, max(_CELLS_PER_BATCH // points, 16))
-        picks = rng.integers(points, size=(count, points))
-        picks += np.arange(0, count * points, points)[:, None]
-        counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(count, points)
-        shifts = _solve_each((products @ counts.T.astype(float)).reshape(size, size + 1, count))
+        # Narrow integers are quicker to draw, and small temporaries stay in the processor's cache.
+        picks = rng.integers(points, size=(count, points), dtype=np.uint16 if points < 2**16 else np.int64)
+        counts = np.zeros((count, points))
+        np.add.at(counts.ravel(), (picks + np.arange(0, picks.size, points, dtype=np.int32)[:, None]).ravel(), 1.0)
+        shifts = _solve_each((products @ counts.T).reshape(size, size + 1, count))
         batches.append(shifts)
         wanted, drawn = wanted - shifts.shape[1], drawn + count
         if drawn > 10 * resamples:
@@ -142,7 +143,7 @@ def _solve_each(systems: Array) -> Array:
     solvable = np.ones(systems.shape[-1], dtype=bool)
     for row in range(len(systems)):
         solvable &= systems[row, row] > 1e-10
-        pivot_row = systems[row, row:] / np.where(solvable, systems[row, row], 1)
-        systems[:, row:] -= systems[:, row, None] * pivot_row
-        systems[row, row:] = pivot_row
-    return np.asarray(systems[:, -1, solvable])
+        pivot_row = systems[row, row + 1 :] / np.where(solvable, systems[row, row], 1)
+        systems[:, row + 1 :] -= systems[:, row, None] * pivot_row
+        systems[row, row + 1 :] = pivot_row
+    return systems[:, -1] if solvable.all() else np.asarray(systems[:, -1, solvable])

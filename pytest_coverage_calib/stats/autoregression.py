@@ -12,14 +12,17 @@ def decay(days: Array, alpha: float) -> Array:
     """What is left of each previous value: 0 at the first time, and with the sign of `alpha`."""
     left = np.zeros(len(days))
     if alpha:
-        left[1:] = np.copysign(np.exp(np.diff(days) / -abs(alpha)), alpha)
+        # In place: for long series, fresh memory costs more than the arithmetic.
+        rest = np.subtract(days[:-1], days[1:], out=left[1:])
+        rest /= abs(alpha)
+        np.copysign(np.exp(rest, out=rest), alpha, out=rest)
     return left
 
 
 def accumulate(carry: Array, shocks: Array) -> Array:
     """Solve x[i] = carry[i] * x[i - 1] + shocks[i], for one series or one in each column."""
     bands = np.zeros((2, len(carry)), order="F")
-    bands[1, :-1] = -carry[1:]
+    np.negative(carry[1:], out=bands[1, :-1])
     return np.asarray(lapack.dtbtrs(bands, shocks, uplo="L", diag="U")[0])
 
 
@@ -29,7 +32,9 @@ def previous(values: Array) -> Array:
 
 def ar1_series(left: Array, innovations: Array) -> Array:
     """A stationary series with the variance of the innovations; `left` comes from `decay`."""
-    return accumulate(left, (np.sqrt(1 - left**2) * innovations.T).T)
+    scale = left * left
+    np.sqrt(np.subtract(1, scale, out=scale), out=scale)
+    return accumulate(left, (scale * innovations.T).T)
 
 
 def ar1_innovations(left: Array, series: Array) -> Array:

@@ -26,7 +26,7 @@ def as_days(times: Any) -> Array:
         values = (values - values[:1]) / np.timedelta64(1, "D")
     if values.ndim != 1 or not len(values) or not np.isfinite(values).all():
         raise CalibError(f"The times must be a sequence of dates or numbers with none missing, not {times!r:.80}.")
-    return values.astype(float)
+    return values.astype(float, copy=False)
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class AR1(Process):
 
     def colour(self, innovations: Array, times: Any) -> Array:
         days = as_days(times)
-        if (np.diff(days) > 0).all():
+        if (days[1:] > days[:-1]).all():
             return self._colour_in_order(self.sigma * innovations, days)
         distinct, position = np.unique(days, return_inverse=True)
         if len(distinct) < len(days):
@@ -166,13 +166,12 @@ class ARMA11(AR1):
 
 
 def _innovation_variances(first: float, carried: Array) -> Array:
-    variances = np.ones(len(carried))
-    variances[0] = variance = first
-    for position in range(1, len(carried)):
-        variances[position] = variance = 1 + carried[position] ** 2 * (1 - 1 / variance)
+    found = [variance := float(first)]
+    for square in (carried[1:] ** 2).tolist():
+        found.append(variance := 1 + square * (1 - 1 / variance))
         if variance - 1 < 1e-15:
             break
-    return variances
+    return np.pad(found, (0, len(carried) - len(found)), constant_values=1)
 
 
 def _decay_time(per_day: float) -> float:

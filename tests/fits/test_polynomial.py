@@ -32,7 +32,7 @@ def test_the_bootstrap_equals_a_plain_loop_over_the_same_resamples(draws):
     sigma = np.linspace(1, 3, 40)
     data = draws.polynomial(CUBIC, X, noise=White(2), sigma=sigma)
     fit = fit_polynomial(data, interval="bootstrap", resamples=200, rng=np.random.default_rng(1))
-    picks = np.random.default_rng(1).integers(40, size=(200, 40))
+    picks = np.random.default_rng(1).integers(40, size=(200, 40), dtype=np.uint16)
     looped = [np.polyfit(X[rows], data.y[rows], 3, w=1 / sigma[rows]) for rows in picks]
     np.testing.assert_allclose(np.transpose([estimate.draws for estimate in fit.values()]), looped, rtol=1e-7)
 
