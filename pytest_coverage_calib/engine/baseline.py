@@ -87,14 +87,16 @@ class Baseline:
                     raise Recalibrated(
                         f"The model was recalibrated or changed since its baseline: {moved}. Its twins are other "
                         "data now, so this does not say that its uncertainty got worse. Store a new baseline with "
-                        "--calib-save."
+                        f"--calib-save.{self._upgrades()}"
                     )
                 raise CalibError(f"The baseline is of another experiment: {moved}. {ACCEPT}")
         if cause := _data_difference(then["data"], now["data"]):
-            versions = "".join(
-                f" {name} went from {old} to {new}." for name, (old, new) in self.version_changes().items()
+            raise CalibError(
+                f"The synthetic data are no longer those of the baseline: {cause}.{self._upgrades()} {ACCEPT}"
             )
-            raise CalibError(f"The synthetic data are no longer those of the baseline: {cause}.{versions} {ACCEPT}")
+
+    def _upgrades(self) -> str:
+        return "".join(f" {name} went from {old} to {new}." for name, (old, new) in self.version_changes().items())
 
 
 class Recalibrated(CalibError):

@@ -27,8 +27,6 @@ class Original:
         stored = model.parameters
         if "optimal" not in stored or stored["optimal"].isna().any():
             raise CalibError(f"{source} is not solved, so it has no optimum to take as the truth. Solve it first.")
-        if hasattr(model.solver, "sampler"):
-            raise CalibError(f"{source} uses the Emcee solver, which twins do not support. Use least squares.")
         self.source = source
         self.optimum: pd.Series = stored["optimal"].astype(float)
         self.settings = pastas_api.solve_settings(model) | dict(solve)
@@ -95,6 +93,8 @@ _prepared: dict[bytes, Original] = {}
 def original_of(model_or_path: Any, solve: Mapping[str, Any] | None) -> Original:
     """Prepared once while the model's contents stay the same."""
     if pastas_api.is_model(model_or_path):
+        if hasattr(model_or_path.solver, "sampler"):
+            raise CalibError(f"The model {model_or_path.name!r} uses Emcee, which has no twin. Use least squares.")
         identity = model_or_path.to_dict(file_info=False)
     elif isinstance(model_or_path, str | os.PathLike):
         path = Path(model_or_path)

@@ -68,6 +68,7 @@ def test_a_change_in_the_results(stored, name):
         calib.record({n: change(e, chance, sd[n], truth[n], other[n]) for n, e in fits[calib.index].items()}, truth)
 
     study = run_study(body, baseline=path)
+    print(study.verdict, "after", study.runs, "fits; against the target:", run_study(body, runs=600).verdict)
     assert (study.verdict, study.runs <= most) == (verdict, True), study
     assert looks is None or f"looks {looks}" in " ".join(repr(study).split()), study
 
@@ -83,6 +84,7 @@ def study_with(path, solve, **options):
 @pytest.mark.parametrize("solve", [{"jac": "3-point"}, {"noise_model": False}], ids=str)
 def test_a_change_in_the_fit_fails_as_worse(stored, solve):
     study = study_with(stored[0], solve)
+    print(study.verdict, "after", study.runs, "fits")
     assert study.verdict == "fail"
     assert "looks worse" in " ".join(repr(study).split()), study
 
@@ -90,5 +92,6 @@ def test_a_change_in_the_fit_fails_as_worse(stored, solve):
 def test_adding_the_noise_model_fails_as_better(tmp_path):
     study_with(tmp_path / "run.txt", {"noise_model": False}, save=True, runs=150)
     study = study_with(tmp_path / "run.txt", {})
+    print(study.verdict, "after", study.runs, "fits")
     assert study.verdict == "fail"
     assert "looks better" in " ".join(repr(study).split()), study

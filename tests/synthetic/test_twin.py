@@ -127,9 +127,11 @@ def test_a_file_that_cannot_be_used_gets_its_cause(draws, model, tmp_path, spoil
         draws.like(path)
 
 
-def test_other_mistakes(draws, model):
+def test_other_mistakes(draws, model, tmp_path):
+    ps.Model(model.oseries.series).to_file(tmp_path / "unsolved.pas")
     for given, options, message in [
         (ps.Model(model.oseries.series), {}, "is not solved"),
+        (tmp_path / "unsolved.pas", {}, "unsolved.pas is not solved"),
         ("nowhere.pas", {}, "cannot be read"),
         (model.oseries.series, {}, "A Series is not a model"),
         (model, {"noise": "wilde"}, "is not known"),

@@ -1,0 +1,110 @@
+"""The docs' examples run. Each starts with a comment that names its file."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from pastas_models import RAIN, solved
+
+from pytest_coverage_calib import AR1
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCKS = [block for page in PAGES for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)]
+EXAMPLES = {block.partition("\n")[0].removeprefix("# "): block for block in BLOCKS}
+
+
+@pytest.fixture
+def example(project):
+    def write(name):
+        (project.path / name).write_text(EXAMPLES[name])
+        return name
+
+    return write
+
+
+@pytest.fixture
+def well(project):
+    (project.path / "models").mkdir()
+    model = solved(noise=AR1(0.05, alpha=10))
+    model.to_file(project.path / "models" / "well.pas")
+    return model
+
+
+def test_every_example_is_run_here():
+    assert len(EXAMPLES) == len(BLOCKS)
+    assert [name for name in EXAMPLES if f'"{name}"' not in Path(__file__).read_text()] == []
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+def test_the_readmes_failure_is_real(project, example, monkeypatch):
+    shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]
+    monkeypatch.setenv("COLUMNS", "100")
+    result = project.run(example("test_heads.py"))
+    result.assert_outcomes(failed=1)
+    assert re.sub(r"[-+\d.]+", "#", " ".join(shown.split())) in re.sub(r"[-+\d.]+", "#", result.text)
+
+
+def test_the_first_checks(project, example):
+    project.run(example("test_mean.py"), example("test_line.py")).assert_outcomes(passed=3)
+    assert subprocess.check_output([sys.executable, example("study.py")], text=True).startswith("pass")
+    assert (project.path / "line.png").stat().st_size > 10_000
+
+
+def test_the_first_pastas_check_is_the_suites_experiment(project, example):
+    """The suite's is run to its verdict, from a wheel; here one replicate of each must agree."""
+    suite = "pytest_coverage_calib.suite.test_pastas::test_a_noise_model_restores_the_coverage[0.9]"
+    runs = [project.run(*args, "--calib-replay=3") for args in ([example("test_my_model.py")], ["--pyargs", suite])]
+    tables = [[line for line in run.outlines if line.startswith(("rain_", "constant_", "noise_"))] for run in runs]
+    assert len(tables[0]) == 5
+    assert tables[0] == tables[1]
+
+
+@pytest.mark.slow
+def test_saved_on_pastas_1_14_and_compared_on_2(project, example):
+    if not (previous := os.environ.get("CALIB_PREVIOUS_PYTHON")):
+        pytest.skip("CALIB_PREVIOUS_PYTHON does not name a Python with Pastas 1.14")
+    subprocess.run(
+        [previous, "-m", "pytest", "-n2", example("test_upgrade.py"), "--calib-save", "--calib-runs=300"], check=True
+    )
+    result = project.run("-n2")
+    result.assert_outcomes(passed=1)
+    assert re.search(r"Versions that differ: pastas 1\.14\S* -> 2", result.text)
+
+
+@pytest.mark.slow
+def test_bands_derived_quantities_and_real_heads(project, example, well):
+    project.run("-n2", example("test_forecast.py"), example("test_real_heads.py")).assert_outcomes(passed=2)
+
+
+@pytest.mark.slow
+def test_a_pastastore(project, example, well):
+    pst = pytest.importorskip("pastastore")
+    store = pst.PastaStore(pst.PasConnector("wells", "store"))
+    store.add_oseries(well.oseries.series_original, "well")
+    store.add_stress(RAIN, "rain", kind="prec")
+    store.add_model(well)
+    project.run("-n2", example("test_store.py")).assert_outcomes(passed=1)
+
+    subprocess.run([sys.executable, example("export_store.py")], check=True)
+    globs = [
+        "--calib-models=exported/*.pas",
+        "--calib-models=store/wells/oseries/well.pas",
+        "--calib-models=store/wells/models/*",
+    ]
+    result = project.run("-n2", "-k", "calib_twin", "--calib-models-tol=0.05", *globs)
+    result.assert_outcomes(passed=1, failed=2)
+    assert "may be one of a pastastore's series files" in result.text
+    assert "holds a model without its series" in result.text
