@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import textwrap
 from importlib import import_module
 from pathlib import Path
@@ -41,6 +42,8 @@ class Project:
 
     def write(self, source, name="test_it.py"):
         (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        # Bytecode is known by its size and whole seconds, which a quick edit may leave the same.
+        shutil.rmtree(self.path / "__pycache__", ignore_errors=True)
         (self.path / name).write_text(PRELUDE + textwrap.dedent(source), encoding="utf-8")
         return self
 
