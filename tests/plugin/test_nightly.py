@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -19,7 +20,10 @@ LONG = "@coverage_check(runs={runs})\ndef test_it(calib): logged(calib, float(os
 
 def start(*args):
     command = [sys.executable, "-m", "pytest", "--calib-json=report.json", *args]
-    return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True)
+    # A job that a shell started in the background ignores Ctrl-C, and so would its children.
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return psutil.Popen(command, **output, start_new_session=True, preexec_fn=hear_ctrl_c)
 
 
 def wait_for(condition):
