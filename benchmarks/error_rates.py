@@ -7,6 +7,7 @@ from scipy import stats
 from simulation import normal_fits, outcomes
 
 CHECKS = 10_000
+CONFIDENCE = {0.89: 0.97, 0.01: 0.98}  # For each bar, as in workloads/bench_probability.py.
 
 
 def fixed_count(runs, coverage):
@@ -19,9 +20,9 @@ def probability_gate(bar, rate, most=2000):
     mass, passed, fails_to, passes_from = np.ones(1), 0.0, -1, 0
     for runs in range(1, most + 1):
         mass = np.convolve(mass, [1 - rate, rate])
-        while passes_from <= runs and confidence_sequence(passes_from, runs, 0.99)[0] <= bar:
+        while passes_from <= runs and confidence_sequence(passes_from, runs, CONFIDENCE[bar])[0] <= bar:
             passes_from += 1
-        while confidence_sequence(fails_to + 1, runs, 0.99)[1] < bar:
+        while confidence_sequence(fails_to + 1, runs, CONFIDENCE[bar])[1] < bar:
             fails_to += 1
         passed += mass[passes_from:].sum()
         mass[passes_from:] = mass[: fails_to + 1] = 0
@@ -41,7 +42,11 @@ def run():
             way,
             *(
                 f"{p:.2%}"
-                for p in (1 - fixed_count(runs, 0.95) ** parameters, fixed_count(runs, 0.89), fixed_count(runs, 0.99))
+                for p in (
+                    1 - fixed_count(runs, 0.95) ** parameters,
+                    fixed_count(runs, 0.89),
+                    fixed_count(runs, CONFIDENCE[bar]),
+                )
             ),
         )
     healthy = (probability_gate(0.89, 0.95) * probability_gate(0.01, 0.05)) ** 4

@@ -6,6 +6,7 @@ A fixed count of fits costs the same for any seed, so those commands run once; t
 from commands import OURS, PYTEST, average, header, measure, row, scratch
 
 SEEDS = range(5)
+MORE_SEEDS = range(20)  # One healthy check takes from 200 to 900 fits, depending on the seed.
 FIVE = ["white", "0.9", "0.9+ar", "0.99", "0.99+ar"]
 
 
@@ -19,8 +20,8 @@ def run():
     header("Work", "Way", "Fits", "Seconds", "MB", "Times the loop", "Green")
     with scratch() as folder:
 
-        def ours(*args, workers="-n2"):
-            return average([measure(folder, *OURS, workers, *args, f"--calib-seed={seed}") for seed in SEEDS])
+        def ours(*args, seeds=SEEDS):
+            return average([measure(folder, *OURS, "-n2", *args, f"--calib-seed={seed}") for seed in seeds])
 
         measure(folder, *OURS, "test_checks.py::test_bad")  # Fills the caches of compiled code.
         loop = show("Five experiments", "loop", measure(folder, "by_hand.py", "loop", "0", *FIVE))
@@ -34,7 +35,7 @@ def run():
         show("", "pytest-stochastic", measure(folder, *stochastic, SEED=0), loop)
         probability = [*PYTEST, "-p", "pytest_probability.plugin", "bench_probability.py", "--prob-stop=sequential"]
         show("", "pytest-probability", average([measure(folder, *probability, SEED=seed) for seed in SEEDS]), loop)
-        healthy = show("", "check, `-n 2`", ours("test_checks.py::test_healthy"), loop)
+        healthy = show("", "check, `-n 2`", ours("test_checks.py::test_healthy", seeds=MORE_SEEDS), loop)
         measure(folder, *OURS, "-n2", "test_checks.py::test_stored", "--calib-save")
         stored = show("", "against its baseline, `-n 2`", ours("test_checks.py::test_stored"), loop)
 

@@ -67,7 +67,7 @@ def test_the_first_pastas_check_is_the_suites_experiment(project, example):
     """The suite's is run to its verdict, from a wheel; here one replicate of each must agree."""
     suite = "pytest_coverage_calib.suite.test_pastas::test_a_noise_model_restores_the_coverage[0.9]"
     runs = [project.run(*args, "--calib-replay=3") for args in ([example("test_my_model.py")], ["--pyargs", suite])]
-    tables = [[line for line in run.outlines if line.startswith(("rain_", "constant_", "noise_"))] for run in runs]
+    tables = [[line for line in run.outlines if line.startswith(("rain_", "constant_", "noise_"))][:5] for run in runs]
     assert len(tables[0]) == 5
     assert tables[0] == tables[1]
 

@@ -1,7 +1,7 @@
 """pytest-probability with the same claims as a check: above 89% and under 99%, for each of four parameters.
 
 Each of the eight gates is a case of its own. They share their fits through a cache, so they must stay on one
-worker; `error_rates.py` shows what these settings risk.
+worker; their confidence is the lowest, in whole per cent, that keeps a check's risks (see `error_rates.py`).
 """
 
 import os
@@ -18,8 +18,8 @@ INDICES = defaultdict(count)
 @pytest.mark.parametrize(
     "covered",
     [
-        pytest.param(covered, marks=pytest.mark.probability(min_rate=rate, confidence=0.99, runs=2000))
-        for covered, rate in ((True, 0.89), (False, 0.01))
+        pytest.param(covered, marks=pytest.mark.probability(min_rate=rate, confidence=confidence, runs=2000))
+        for covered, rate, confidence in ((True, 0.89, 0.97), (False, 0.01, 0.98))
     ],
 )
 def bench_healthy(covered, parameter):

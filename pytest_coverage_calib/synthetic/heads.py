@@ -90,14 +90,15 @@ def aquifer_for(recipe: Recipe, rain: Any, evap: Any, times: Any) -> Aquifer:
 
 def _contents(given: Any) -> list[Array]:
     index = given.index if hasattr(given, "iloc") else given
-    parts = getattr(given, "values", given), getattr(index, "values", None), str(getattr(index, "tz", None))
-    return [np.asarray(part) for part in parts]
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):  # As numbers, with their unit and zone.
+        return [np.asarray(None if index is given else given), index.array.view("i8"), np.asarray(str(index.dtype))]
+    return [np.asarray(given), np.asarray(index), np.asarray("")]
 
 
 def _same(known: Array, given: Array) -> bool:
     if known.dtype != given.dtype or known.shape != given.shape:
         return False
-    if known.dtype.kind in "fM" and known.itemsize == 8:  # As integers, NaN equals itself.
+    if known.dtype.kind in "fiM" and known.itemsize == 8:  # As integers, NaN equals itself.
         return bool((known.view(np.int64) == given.view(np.int64)).all())
     return bool(known.tolist() == given.tolist())
 

@@ -17,11 +17,11 @@ Noise: TypeAlias = Callable[[np.random.Generator, Any], Any] | None
 
 def as_days(times: Any) -> Array:
     """Dates become days since the first; numbers are days already."""
-    values = np.asarray(getattr(times, "values", times))
+    values = np.asarray(times)
     if values.dtype.kind in "OUS":
         import pandas as pd
 
-        values = pd.to_datetime(values).values
+        values = np.asarray(pd.to_datetime(values, utc=True).tz_convert(None))
     if values.dtype.kind in "mM":
         values = (values - values[:1]) / np.timedelta64(1, "D")
     if values.ndim != 1 or not len(values) or not np.isfinite(values).all():

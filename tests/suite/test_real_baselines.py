@@ -68,7 +68,7 @@ def test_a_change_in_the_results(stored, name):
         calib.record({n: change(e, chance, sd[n], truth[n], other[n]) for n, e in fits[calib.index].items()}, truth)
 
     study = run_study(body, baseline=path)
-    print(study.verdict, "after", study.runs, "fits; against the target:", run_study(body, runs=600).verdict)
+    print(study.verdict, "after", study.runs, "fits")
     assert (study.verdict, study.runs <= most) == (verdict, True), study
     assert looks is None or f"looks {looks}" in " ".join(repr(study).split()), study
 

@@ -69,6 +69,7 @@ def test_pastas_finds_the_noise_parameters(draws, weather, noise):
         lambda rain: rain.reindex(pd.date_range("1979", "2021")),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_untidy_rain_gives_the_same_heads_and_the_same_fit(draws, weather, untidy):
     data = draws.heads(untidy(weather.rain), **RECIPE)
     pd.testing.assert_series_equal(data.head, draws.heads(weather.rain, **RECIPE).head)

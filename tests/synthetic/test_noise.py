@@ -22,6 +22,12 @@ def test_arma_has_the_textbook_covariance_from_the_first_point(rho, theta):
     np.testing.assert_allclose(ARMA11(2, rho=rho, theta=theta).declared_sigma(np.arange(15)), expected, atol=1e-9)
 
 
+@pytest.mark.filterwarnings("error")
+def test_times_in_a_zone_count_the_hours_that_really_passed():
+    times = pd.date_range("2020-03-28", periods=3, tz="Europe/Amsterdam")
+    assert AR1(1, rho=0.5).declared_sigma(times)[1].tolist() == pytest.approx([0.5, 1, 0.5 ** (23 / 24)])
+
+
 def test_truths_are_in_pastas_terms():
     assert AR1(1, rho=0.9).truth == pytest.approx({"noise_alpha": 9.4912}, abs=1e-4)
     assert ARMA11(1, alpha=5, theta=-np.exp(-0.5)).truth == pytest.approx({"noise_alpha": 5, "noise_beta": -2})
