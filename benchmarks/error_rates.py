@@ -45,7 +45,7 @@ def run():
                 for p in (
                     1 - fixed_count(runs, 0.95) ** parameters,
                     fixed_count(runs, 0.89),
-                    fixed_count(runs, CONFIDENCE[bar]),
+                    fixed_count(runs, 0.99),
                 )
             ),
         )

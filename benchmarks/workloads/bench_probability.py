@@ -1,7 +1,7 @@
 """pytest-probability with the same claims as a check: above 89% and under 99%, for each of four parameters.
 
 Each of the eight gates is a case of its own. They share their fits through a cache, so they must stay on one
-worker; their confidence is the lowest, in whole per cent, that keeps a check's risks (see `error_rates.py`).
+worker; their confidence is set for risks near those of a check, which `error_rates.py` shows.
 """
 
 import os
