@@ -134,7 +134,8 @@ def load(path: Path) -> Model:
                 return pastas.io.load(path)
     except Exception as error:
         raise CalibError(
-            f"{path} is damaged: Pastas {pastas.__version__} cannot load it ({error!r}). Save the model again."
+            f"Pastas {pastas.__version__} cannot load {path} ({error!r}). Either the file is damaged and must be "
+            "saved again, or the installed Pastas, Numba and NumPy do not work together."
         ) from None
     raise CalibError(
         f"{path} was saved by Pastas {written_by}, which is newer than the installed {pastas.__version__} "

@@ -114,7 +114,7 @@ def test_lost_weights_are_named_and_can_be_given(draws):
     [
         (lambda text: text[:5000], "is damaged or is not a .pas file"),
         (lambda text: "", "is damaged or is not a .pas file"),
-        (lambda text: text.replace('"StressModel"', '"Nothing"'), "is damaged: Pastas .* cannot load it"),
+        (lambda text: text.replace('"StressModel"', '"Nothing"'), "cannot load .* the file is damaged"),
         (lambda text: text.replace(f'"{ps.__version__}"', '"9.0.0"'), "saved by Pastas 9.0.0, which is newer"),
         (lambda text: json.dumps({"2000-01-01": 1}), "pastastore's series files"),
     ],
