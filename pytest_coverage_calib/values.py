@@ -36,6 +36,10 @@ def require_positive(name: str, value: Any) -> float:
     return require_number(name, value, "a number above 0", lambda number: number > 0)
 
 
+def require_level(name: str, value: Any) -> float:
+    return require_number(name, value, "a fraction such as 0.95", lambda number: 0 < number < 1)
+
+
 def require_whole(name: str, value: Any, least: int, most: int) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
         return int(value)

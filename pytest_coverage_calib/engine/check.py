@@ -37,9 +37,9 @@ class Check:
             _require_comparable(settings, baseline)
         elif settings.baseline:
             settings = replace(settings, runs=settings.runs or SAVED_RUNS)
-        if settings.baseline:
+        if settings.baseline and settings.runs:
             plan.refuse_too_few(settings, settings.runs, [plan.least_for_baseline(settings)])
-        elif refuse:
+        elif refuse and not settings.baseline:
             plan.refuse_before_first_fit(settings)
         self.settings = settings
         self.table = Table()

@@ -11,6 +11,7 @@ from importlib import metadata
 from pathlib import Path
 
 _MAIN_PACKAGES = ("pastas", "numpy", "scipy", "pandas", "numba", "lmfit", "statsmodels", "pytest-coverage-calib")
+_SITE_PACKAGES, _DIST_PACKAGES = f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}"
 _NOT_SOURCE = {"__pycache__", "node_modules", "site-packages"}
 
 
@@ -30,13 +31,14 @@ def all_versions() -> dict[str, str]:
     return {"python": platform.python_version()} | dict(stem.partition("-")[::2] for stem in folders)
 
 
-def is_installed(path: Path) -> bool:
-    return "site-packages" in path.parts or "dist-packages" in path.parts or path.is_relative_to(_standard_library())
+def is_installed(file: str) -> bool:
+    """On text, since it is asked of every imported module."""
+    return _SITE_PACKAGES in file or _DIST_PACKAGES in file or file.startswith(_standard_library())
 
 
 @cache
-def _standard_library() -> Path:
-    return Path(sysconfig.get_path("stdlib"))
+def _standard_library() -> str:
+    return sysconfig.get_path("stdlib") + os.sep
 
 
 @cache
@@ -56,11 +58,7 @@ def source_digests(root: Path) -> dict[str, str]:
 def imported_digests() -> dict[str, str]:
     """Imported modules that have no version to go by, such as those of an editable install."""
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
-    return {
-        name: _digest(file)
-        for name, file in files.items()
-        if isinstance(file, str) and "-packages" not in file and not file.startswith(str(_standard_library()))
-    }
+    return {name: _digest(file) for name, file in files.items() if isinstance(file, str) and not is_installed(file)}
 
 
 @cache

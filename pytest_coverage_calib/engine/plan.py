@@ -82,9 +82,9 @@ def least_for_baseline(settings: Settings) -> int:
     return BettingRule(sides, 0, -math.log(settings.beta), paired.STAKES).runs_to_settle(design.LARGEST_CAP)
 
 
-def refuse_too_few(settings: Settings, runs: int | None, needed: Iterable[int]) -> None:
+def refuse_too_few(settings: Settings, runs: int, needed: Iterable[int]) -> None:
     least = max([least_for_counts(settings, [FAILED_FITS]), *needed])
-    if runs is not None and runs < least:
+    if runs < least:
         raise CalibError(
             f"{runs} runs could never pass this check: the least that could is {least}, and most checks need "
             "several times that. Raise runs= or --calib-runs, or leave it out to run as few as needed."

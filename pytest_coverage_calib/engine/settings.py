@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeVar
 
 from ..stats.sides import Band
-from ..values import Bias, CalibError, require_number, require_positive, require_whole
+from ..values import Bias, CalibError, require_level, require_number, require_positive, require_whole
 
 MOST_RUNS = 10_000_000
 LARGEST_SEED = 2**63 - 1
@@ -54,7 +54,7 @@ class Settings:
             if name not in known:
                 guess = "".join(f" Did you mean {close}=?" for close in get_close_matches(name, known, 1))
                 raise CalibError(f"{name}= is not a keyword of a check.{guess} There are {', '.join(known)}.")
-        target = require_number("target", keywords.get("target", 0.95), "a fraction such as 0.95", _is_fraction)
+        target = require_level("target", keywords.get("target", 0.95))
         tol = keywords.get("tol", round(min(0.03, 0.6 * (1 - target)), 12))
         if tol is not None:
             most = min(target, 0.5)
@@ -127,10 +127,6 @@ def _most_specific(by_pattern: Mapping[str, Value], column: Column, default: Val
     if not matching:
         return default
     return by_pattern[max(matching, key=lambda p: (p == column.name, p == column.short_name, len(p) - p.count("*")))]
-
-
-def _is_fraction(value: float) -> bool:
-    return 0 < value < 1
 
 
 def _switch(name: str, value: Any) -> bool:

@@ -132,7 +132,7 @@ def _journal_key(item: pytest.Item, settings: Settings) -> Key:
     # Without an ini file pytest's root can be any folder above, even the whole disk.
     ini = item.config.inipath
     project = ini.parent if ini and item.path.is_relative_to(ini.parent) else item.path.parent
-    has_source = not environment.is_installed(item.path) and (ini or MODEL not in item.stash)
+    has_source = not environment.is_installed(str(item.path)) and (ini or MODEL not in item.stash)
     return {
         "settings": settings_key(settings),
         "versions": environment.all_versions(),

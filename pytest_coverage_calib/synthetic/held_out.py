@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..fits import pastas_api
 from ..stats.held_out import judge
-from ..values import CalibError, Verdict, require_number
+from ..values import CalibError, Verdict, require_level, require_number
 from .global_random import GlobalRandom
 from .noise import as_days
 from .original import original_of
@@ -40,7 +40,7 @@ def check_held_out(
     `split` defaults to three quarters of the way through the record. A pass rules out that such intervals
     hold `floor` or less of the heads, by default 0.7 of the level.
     """
-    require_number("level", level, "a fraction such as 0.95", lambda value: 0 < value < 1)
+    require_level("level", level)
     floor = _FLOOR_OF_LEVEL * level if floor is None else floor
     require_number("floor", floor, f"a fraction under the level, {level:g}", lambda value: 0 < value < level)
     original = original_of(model_or_path, solve)
