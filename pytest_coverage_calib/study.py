@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from functools import cached_property, partial
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from .engine import baseline_file
 from .engine.archive import Archive
@@ -144,25 +144,27 @@ def _run_here(function: Body, check: Check) -> None:
             _read(ledger, check)
 
 
-def _run_range(function: Body, settings: Settings, start: int, stop: int) -> tuple[Any, int]:
+def _run_range(function: Body, settings: Settings, start: int, stop: int, _lease: str) -> tuple[Any, int]:
+    """`_lease` makes each call unique: Dask answers a repeated one from memory, even if the body's data changed."""
     with _TURN, _runner(function, settings) as runner:
         return pack(runner.run(start, stop - start)), runner.appetite
 
 
 def _run_on(executor: Executor, slots: int, function: Body, check: Check) -> None:
-    ledger, appetite, names = _ledger(check), 1, map(str, count())
+    ledger, appetite = _ledger(check), 1
     pending: dict[Future[tuple[Any, int]], str] = {}
     try:
         while not check.done:
-            while len(pending) < slots and (span := ledger.lease(name := next(names), appetite)):
-                pending[executor.submit(_run_range, function, check.settings, *span)] = name
+            while len(pending) < slots and (span := ledger.lease(name := uuid4().hex, appetite)):
+                pending[executor.submit(_run_range, function, check.settings, *span, name)] = name
             for future in wait(pending, return_when=FIRST_COMPLETED).done:
                 results, appetite = future.result()
                 ledger.hand_in(pending.pop(future), results)
             _read(ledger, check)
     finally:
-        # A thread that still ran would go on seeding the caller's global generators.
-        wait([future for future in pending if not future.cancel()])
+        # A thread that still ran would go on seeding the caller's global generators. The ranges are short, and
+        # are not cancelled, since Dask would go on with them unseen and log errors.
+        wait(pending)
 
 
 def _read(ledger: Ledger, check: Check) -> None:

@@ -1,11 +1,12 @@
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
 import pytest
-from estimators import normal, raising, with_global_generator
+from estimators import from_file, normal, raising, with_global_generator
 
 from pytest_coverage_calib import CalibError, run_study, summarize
 
@@ -13,24 +14,59 @@ from pytest_coverage_calib import CalibError, run_study, summarize
 @contextmanager
 def dask():
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
-        yield client.get_executor()
+    cluster = distributed.LocalCluster(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None)
+    try:
+        with distributed.Client(cluster) as client:
+            yield client.get_executor()
+    finally:
+        # On rare occasions Dask's scheduler never finishes closing, when its workers have already gone.
+        with suppress(TimeoutError):
+            cluster.close(timeout=20)
 
 
-@pytest.mark.parametrize(
-    "make",
-    [lambda: ThreadPoolExecutor(4), lambda: ProcessPoolExecutor(2, get_context("spawn")), dask],
+@pytest.fixture(
+    scope="module",
+    params=[lambda: ThreadPoolExecutor(4), lambda: ProcessPoolExecutor(2, get_context("spawn")), dask],
     ids=["threads", "processes", "dask"],
 )
-def test_any_executor_gives_the_serial_figures_and_the_bodys_own_exception(make):
-    serial = run_study(with_global_generator, seed=5)
-    with make() as executor:
-        study = run_study(with_global_generator, seed=5, executor=executor)
+def pool(request):
+    with request.param() as executor:
+        yield executor
+
+
+class Keeping(Executor):
+    """Holds on to its futures, as a notebook's last traceback does."""
+
+    def __init__(self, executor):
+        self.executor, self.futures = executor, []
+
+    def submit(self, *call):
+        self.futures.append(self.executor.submit(*call))
+        return self.futures[-1]
+
+
+@pytest.mark.xdist_group("executors")
+class TestAnyExecutor:
+    def test_gives_the_serial_figures(self, pool):
+        serial, study = (run_study(with_global_generator, seed=5, executor=executor) for executor in (None, pool))
+        assert study.replicates.equals(serial.replicates)
+        assert study.summary.equals(serial.summary)
+
+    def test_gives_the_bodys_own_exception(self, pool):
         with pytest.raises(KeyError, match="33"):
-            run_study(raising, executor=executor)
-    assert study.replicates.equals(serial.replicates)
-    assert study.summary.equals(serial.summary)
+            run_study(raising, executor=pool)
+
+    def test_is_left_with_nothing_running_and_nothing_cancelled(self, pool, tmp_path):
+        executor = Keeping(pool)
+        (tmp_path / "stderr").write_text("0.01")
+        assert run_study(partial(from_file, tmp_path / "stderr"), executor=executor, workers=40).verdict == "fail"
+        assert all(future.done() and not future.cancelled() for future in executor.futures)
+
+    def test_never_answers_with_the_results_of_an_earlier_study(self, pool, tmp_path):
+        executor, body = Keeping(pool), partial(from_file, tmp_path / "stderr")
+        for stderr in (1, 0.5):
+            (tmp_path / "stderr").write_text(str(stderr))
+            assert set(run_study(body, runs=20, executor=executor).replicates.stderr) == {stderr}
 
 
 def test_a_study_has_the_figures_of_a_check_with_its_seed(project):
