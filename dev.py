@@ -16,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 OLD_PANDAS = "pandas<3"  # Pastas 1.x needs it.
+TEST_TOOLS = ["hypothesis", "psutil", "pytest-timeout"]
 PYTEST = ["python", "-m", "pytest", "-n", "auto"]
 
 # Each task: its environment, what to install there, and its commands. Arguments go to the last command.
@@ -30,7 +31,7 @@ TASKS = {
     "bench": (".venv-bench", ["-e", ".[bench]"], [["python", "benchmarks/run.py"]]),
     "oldest": (
         ".venv-oldest",
-        ["-e", ".", "pastas==1.13.*", OLD_PANDAS, "pytest==8.0.*", "pytest-xdist==3.6.*", "hypothesis", "psutil"],
+        ["-e", ".", "pastas==1.13.*", OLD_PANDAS, "pytest==8.0.*", "pytest-xdist==3.6.*", *TEST_TOOLS],
         [PYTEST],
     ),
     "previous": (".venv-previous", ["-e", ".", "pastas==1.14.*", OLD_PANDAS], [["python"]]),

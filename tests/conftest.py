@@ -30,6 +30,7 @@ import os, signal, time, warnings
 import numpy as np
 import pytest
 from estimators import logged, normal
+from roles import helping
 from pytest_coverage_calib import AR1, Bias, Estimate, White, coverage_check, fit_pastas, fit_polynomial
 """
 

@@ -76,8 +76,8 @@ def test_a_kill_at_a_random_moment_loses_nothing(project, monkeypatch, round_):
 
 OWNER = """
 @pytest.fixture
-def owner(request):
-    if request.config.pluginmanager.get_plugin("coverage_calib_worker")._helping is None:
+def owner(helping):
+    if not helping:
         open("owner", "w").write(str(os.getpid()))
 """
 

@@ -79,12 +79,12 @@ def test_helpers_that_cannot_give_the_same_results_withdraw(project):
         calib.record({"mu": Estimate(generator.normal(), 1)}, {"mu": 0})
 
     @pytest.fixture
-    def shift(worker_id): return 0.1 * (worker_id == "gw1")
+    def shift(helping): return 0.1 * helping
     @coverage_check(runs=800)
     def test_differs(calib, shift): logged(calib, 0.001, shift=shift)
 
     @pytest.fixture
-    def port(worker_id): assert worker_id != "gw1", "port in use"
+    def port(helping): assert not helping, "port in use"
     @coverage_check(runs=800)
     def test_set_up(calib, port): logged(calib, 0.001)
     """
