@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import wraps
 from itertools import count
@@ -19,6 +20,8 @@ from .ledger import Finished, Ledger, Span
 
 OUT_OF_TIME = "--calib-max-time ran out"
 CANCELLED = "the run was stopped"
+INTERRUPTED = "the run was interrupted"
+_GRACE_SECONDS = 10
 _FATAL_DEATHS = 2
 _MOST_FRUITLESS_DEATHS = 4
 
@@ -62,6 +65,7 @@ class Attempt:
     began: float = field(default_factory=time.monotonic)
     known: bytes | None = None
     worst: tuple[str, float] | None = None
+    figures: dict[str, Any] | None = None
     helpers: set[str] = field(default_factory=set)
     withdrawn: set[str] = field(default_factory=set)
 
@@ -145,6 +149,12 @@ class Dispatcher:
         return answer
 
     @_locked
+    def keep_figures(self, number: int, figures: dict[str, Any]) -> None:
+        """Those of a check that was stopped: after an interrupt its test's report does not arrive."""
+        if attempt := self.attempts.get(number):
+            attempt.figures = figures
+
+    @_locked
     def close(self, number: int, finished: bool) -> None:
         if attempt := self.attempts.pop(number, None):
             self._histories.pop(attempt.check, None)
@@ -226,10 +236,13 @@ class Dispatcher:
     def cancel(self) -> None:
         self._cancelled = True
 
-    @_locked
     def shut_down(self) -> None:
-        """After an interrupt, workers may still be running; they are told to stop when they next ask."""
+        """After an interrupt, owners that still run get a moment to hand in their figures. A second one ends that."""
         self.cancel()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        with suppress(KeyboardInterrupt):
+            while self.running() and time.monotonic() < deadline:
+                time.sleep(0.01)
         for number in list(self.attempts):
             self.close(number, finished=False)
 

@@ -1,13 +1,15 @@
 """What the owner of a check and its helpers do with the dispatcher."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
 from ..values import CalibError
 from .batch import Batch
 from .check import Check
-from .dispatcher import OUT_OF_TIME, Dispatcher
+from .dispatcher import CANCELLED, OUT_OF_TIME, Dispatcher
 from .journal import Key
 from .ledger import Finished
 from .runner import Runner
@@ -42,8 +44,8 @@ class Owner:
         self._dispatcher, self._worker, self._check, self._runner = dispatcher, worker, check, runner
         self.remarks: list[str] = []
 
-    def run(self, identity: str, key: Key, *, share: bool) -> str | None:
-        """Returns why the check is unfinished, if it is."""
+    def run(self, identity: str, key: Key, figures: Callable[[], dict[str, Any]], *, share: bool) -> str | None:
+        """Returns why the check is unfinished, if it is. If it is stopped, the dispatcher gets its `figures`."""
         dispatcher, check = self._dispatcher, self._check
         if reason := dispatcher.stop_reason():
             return reason
@@ -57,7 +59,13 @@ class Owner:
         if restored:
             self.remarks.append(f"Resumed: {restored} runs came from the journal.")
         try:
-            return self._work(number)
+            if (reason := self._work(number)) == CANCELLED:
+                dispatcher.keep_figures(number, figures())
+            return reason
+        except KeyboardInterrupt:
+            with suppress(Exception):  # An error must not take the interrupt's place, or the run would go on.
+                dispatcher.keep_figures(number, figures())
+            raise
         finally:
             dispatcher.close(number, check.done)
 

@@ -47,9 +47,10 @@ class Table:
         kinds = {"covered": shares, "failed": shares, "at_bound": bool, "profiles": np.float16}
         shapes = {"extras": (len(layout.extras),), "profiles": (len(layout.bands), PROFILE_BINS)}
         for name, old in self._arrays.items():
-            self._arrays[name] = np.empty((capacity, *shapes.get(name, (len(layout.columns),))), kinds.get(name, float))
+            new = np.empty((capacity, *shapes.get(name, (len(layout.columns),))), kinds.get(name, float))
             if self.size:
-                self._arrays[name][: self.size] = old[: self.size]
+                new[: self.size] = old[: self.size]
+            self._arrays[name] = new
 
     def add(self, batch: Batch) -> None:
         recorded: Any = slice(self.size, self.size + batch.count)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ..engine.dispatcher import Dispatcher
+from ..engine.dispatcher import INTERRUPTED, Attempt, Dispatcher
 from ..engine.result import CheckResult, RunResult
 
 
@@ -10,6 +10,12 @@ def first_line(report: pytest.TestReport) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
     text = report.longrepr[2] if isinstance(report.longrepr, tuple) else crash.message if crash else report.longreprtext
     return str(text).strip().partition("\n")[0]
+
+
+def _interrupted(title: str, attempt: Attempt) -> CheckResult:
+    if attempt.figures:
+        return CheckResult.from_dict(attempt.figures)
+    return CheckResult(title, "undecided", runs=attempt.ledger.read, seed=attempt.seed, unfinished=INTERRUPTED)
 
 
 class Collected:
@@ -41,8 +47,7 @@ class Collected:
         for check, title in dispatcher.titles.items():
             results = by_check.get(check, [])
             if not results and check not in self._skipped and (attempt := dispatcher.latest.get(check)):
-                runs, seed = attempt.ledger.read, attempt.seed
-                results = [CheckResult(title, "undecided", runs=runs, seed=seed, unfinished="the run was interrupted")]
+                results = [_interrupted(title, attempt)]
             if not results:
                 run.not_run[title] = "skipped" if check in self._skipped else "stopped before it"
             for result in results:

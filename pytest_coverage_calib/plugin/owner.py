@@ -4,14 +4,16 @@ import math
 import time
 import traceback
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from ..engine import baseline_file, environment
 from ..engine.baseline import Recalibrated
 from ..engine.check import Check, ReplicateRaised
-from ..engine.dispatcher import CANCELLED, Dispatcher
+from ..engine.dispatcher import CANCELLED, INTERRUPTED, Dispatcher
 from ..engine.journal import Key
 from ..engine.result import CheckResult, Stored
 from ..engine.roles import KilledInterpreter, Owner, settings_key
@@ -30,7 +32,6 @@ def run_check(
     item: pytest.Function, dispatcher: Dispatcher, worker: str, *, sharing: bool
 ) -> tuple[CheckResult, BaseException | None]:
     """The result, and what the test must raise."""
-    began = time.monotonic()
     run = _Run(item, dispatcher)
     failure = None
     try:
@@ -38,8 +39,7 @@ def run_check(
     except CalibError as error:
         run.note_mistake(error)
     result = run.result
-    result.seconds, result.command = time.monotonic() - began, run.command
-    result.model = as_seen_by_user(item.config, item.stash[MODEL]) if MODEL in item.stash else None
+    result.seconds = time.monotonic() - run.began
     if result.unfinished == CANCELLED:
         failure = pytest.skip.Exception("the run was stopped before this check was decided")
     elif failure is None and result.verdict != "pass":
@@ -55,8 +55,9 @@ class _Run:
         self._stored_at = as_seen_by_user(item.config, baseline_path(item))
         self.options = item.config.stash[OPTIONS]
         self.terminal = Terminal(self.options.width, self.options.encoding)
-        self.command = command_for(item)
-        self.result = CheckResult(item.nodeid, "fail", command=self.command)
+        self.began = time.monotonic()
+        model = as_seen_by_user(item.config, item.stash[MODEL]) if MODEL in item.stash else None
+        self.result = CheckResult(item.nodeid, "fail", command=command_for(item), model=model)
 
     def replay(self) -> BaseException:
         settings, seed = settings_of(self._item), self.options.seed
@@ -70,15 +71,17 @@ class _Run:
         item, check = self._item, self._prepare()
         with runner_for(item, check.settings) as runner:
             owner = Owner(self._dispatcher, worker, check, runner)
+            self.result.remarks = owner.remarks
             try:
                 key = _journal_key(item, check.settings)
-                unfinished = owner.run(identity(item), key, share=sharing and check.settings.share)
+                figures = partial(self._figures_so_far, check)
+                unfinished = owner.run(identity(item), key, figures, share=sharing and check.settings.share)
             except ReplicateRaised as raised:
                 return self._own_exception(raised, runner)
             finally:
-                self.result.runs, self.result.remarks = check.table.size, owner.remarks
+                self.result.runs = check.table.size
         output_dropper(item.config)()
-        self.result = replace(check.result(self._stored_at), unfinished=unfinished, remarks=owner.remarks)
+        self.result = self._result_of(check, unfinished)
         if check.mode == "save" and check.verdict == "pass":
             self._dispatcher.write_file(baseline_path(item), baseline_file.dumps(check.to_baseline(stored_name(item))))
         _add_extras(item, check, self.result)
@@ -91,6 +94,15 @@ class _Run:
             result.error += f"\n{self._look_at(error.index)}"
         if result.baseline:
             result.baseline.recalibrated = isinstance(error, Recalibrated)
+
+    def _result_of(self, check: Check, unfinished: str | None) -> CheckResult:
+        known, result = self.result, check.result(self._stored_at)
+        return replace(result, unfinished=unfinished, command=known.command, model=known.model, remarks=known.remarks)
+
+    def _figures_so_far(self, check: Check) -> dict[str, Any]:
+        result = self._result_of(check, INTERRUPTED)
+        _add_extras(self._item, check, result)
+        return replace(result, verdict="undecided", seconds=time.monotonic() - self.began).to_dict()
 
     def _prepare(self) -> Check:
         settings, result, baseline = settings_of(self._item), self.result, None

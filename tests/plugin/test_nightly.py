@@ -1,5 +1,6 @@
 """Crashes, interrupts, journals and other machines, with real processes."""
 
+import json
 import os
 import random
 import shutil
@@ -13,6 +14,9 @@ from functools import partial
 
 import psutil
 import pytest
+from estimators import normal
+
+from pytest_coverage_calib import run_study
 
 pytestmark = [pytest.mark.plugin, pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")]
 LONG = "@coverage_check(runs={runs})\ndef test_it(calib): logged(calib, float(os.environ.get('SLEEP', 0)), names='ab')"
@@ -105,17 +109,24 @@ def test_a_dead_owner_that_cannot_be_replaced_is_a_failure(project, args):
     assert [check["verdict"] for check in result.checks] == ["fail"]
 
 
-@pytest.mark.parametrize("workers", ["-n0", "-n2"])
-def test_ctrl_c_writes_the_reports_and_a_random_seed_is_resumed_once(project, monkeypatch, workers):
+@pytest.mark.parametrize(
+    ("workers", "send"), [("-n0", "killpg"), ("-n2", "killpg"), ("-n2", "kill")], ids=["serial", "all", "controller"]
+)
+def test_ctrl_c_reports_the_figures_so_far_and_a_random_seed_is_resumed_once(project, monkeypatch, workers, send):
     project.write(LONG.format(runs=800))
     monkeypatch.setenv("SLEEP", "0.02")
-    run = start(workers, "--calib-seed=random", "--calib-markdown=summary.md")
+    run = start(workers, "--calib-seed=random", "--calib-markdown=summary.md", "--calib-html=page.html")
     wait_for(lambda: len(peek(project)) > 100)
-    os.killpg(run.pid, signal.SIGINT)
+    getattr(os, send)(run.pid, signal.SIGINT)
     output = run.communicate(timeout=60)[0]
     assert run.returncode == pytest.ExitCode.INTERRUPTED, output
     assert "Continue with:" in output
     assert "UNDECIDED" in (project.path / "summary.md").read_text()
+    assert "<figure>" in (project.path / "page.html").read_text("utf-8")
+    (check,) = json.loads((project.path / "report.json").read_text())["checks"]
+    assert (check["verdict"], check["unfinished"]) == ("undecided", "the run was interrupted")
+    same = run_study(lambda calib, _: normal(calib, "ab"), runs=check["runs"], seed=check["seed"]).summary
+    assert [[one["coverage"], one["bias"]] for one in check["parameters"]] == same[["coverage", "bias"]].values.tolist()
     wait_for(lambda: all(map(is_gone, dict(peek(project)))))
     monkeypatch.setenv("SLEEP", "0")
     resumed, next_night = (project.run("--calib-seed=random", "--calib-resume") for _ in range(2))
