@@ -100,9 +100,12 @@ def set_noise_model(model: Model, kind: NoiseModel) -> None:
 
 
 def solve_settings(model: Model) -> dict[str, Any]:
-    """What every `solve` of this model must be told again, since versions differ in what they remember."""
+    """What every `solve` of this model must be told again, since versions differ in what they remember.
+
+    All remember `freq`, and passing it would trip a deprecation in pandas 3 that the user's own solve does not.
+    """
     settings = model.settings
-    kept = {key: settings.get(key) for key in ("tmin", "tmax", "freq", "freq_obs", "fit_constant")}
+    kept = {key: settings.get(key) for key in ("tmin", "tmax", "freq_obs", "fit_constant")}
     return kept | {"warmup": settings["warmup"].days}
 
 

@@ -37,7 +37,7 @@ class Original:
         self.solved = self._solve()
         if len(self.solved.observations()) < len(observed) and self.settings["freq_obs"]:
             # The heads are thinned already, and thinning them again has cost the last one.
-            self.settings["freq_obs"] = self.settings["freq"]
+            self.settings["freq_obs"] = self.solved.settings["freq"]
             self.solved = self._solve()
         self.free: list[str] = self.optimum.index[self.solved.parameters["vary"].astype(bool)].tolist()
         self._refuse_if_moved()

@@ -106,7 +106,7 @@ def describe(original: Original, choice: Any, process: Any, split: Any) -> dict[
         noise = f"{kind}, {type(process).__name__} with sigma={process.sigma:.3g}, {sizes}, from the residuals"
     else:
         noise = f"as given, {choice if isinstance(choice, Process) else getattr(choice, '__name__', choice)}"
-    shown = original.settings | ({} if split is None else {"tmax": split})
+    shown = original.settings | {"freq": original.solved.settings["freq"]} | ({} if split is None else {"tmax": split})
     settings = ", ".join(f"{key}={_brief(value)}" for key, value in shown.items() if value is not None)
     return {"source": original.source, "noise": noise, "start": original.start, "solve": settings}
 

@@ -16,7 +16,7 @@ def folder(project):
 def test_each_file_is_one_check_and_a_bad_one_fails_alone(project, folder):
     solved("ArNoiseModel", AR1(0.05, alpha=10)).to_file(folder / "right.pas")
     (folder / "damaged.pas").write_text("{")
-    result = project.run("--calib-models=models/*.pas", "--calib-models-tol=0.08")
+    result = project.run("--calib-models=models/*.pas", "--calib-models-tol=0.08", "-W", "error")
     result.assert_outcomes(failed=2, passed=1)
     result.stdout.re_match_lines(
         [
