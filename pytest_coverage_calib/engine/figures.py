@@ -21,7 +21,7 @@ _MOST_LABELS_COMPARED = 6
 
 def parameter_figures(table: Table, position: int, settings: Settings, *, with_limits: bool) -> ParameterResult:
     column = table.layout.columns[position]
-    result = ParameterResult(column.name, "band" if column.is_band else "parameter")
+    result = ParameterResult(column.name, "band" if column.is_band else "parameter", column.nuisance)
     covered, failed = table["covered"][:, position], table["failed"][:, position]
     fitted = failed < 1
     _note(result, "failed", np.flatnonzero(~fitted))

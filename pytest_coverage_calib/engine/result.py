@@ -14,6 +14,7 @@ NOT_JUDGED = "not judged"
 class ParameterResult:
     name: str
     kind: Literal["parameter", "band"]
+    nuisance: bool = False
     verdict: str = NOT_JUDGED
     failing: list[str] = field(default_factory=list)
     unsettled: list[str] = field(default_factory=list)

@@ -17,7 +17,8 @@ def severity(one: ParameterResult, target: float) -> tuple[bool, bool, float]:
     else:
         low, high = one.allowed or (target, target)
         beyond = max(low - one.coverage, one.coverage - high)
-    return not one.failing, one.verdict == NOT_JUDGED, 1.0 if math.isnan(beyond) else -beyond
+    aside = not one.allowed and (one.verdict == NOT_JUDGED or one.nuisance)
+    return not one.failing, aside, 1.0 if math.isnan(beyond) else -beyond
 
 
 def standing(result: CheckResult) -> str:

@@ -162,7 +162,8 @@ def models(results: list[CheckResult]) -> Grid:
     rows = []
     for result in worst_first([result for result in results if result.model]):
         worst, held_out = worst_parameter(result), result.held_out
-        factors = [one.widen for one in result.parameters if one.allowed or one.change if not math.isnan(one.widen)]
+        acted_on = [one for one in result.parameters if one.allowed or (one.change and not one.nuisance)]
+        factors = [one.widen for one in acted_on if not math.isnan(one.widen)]
         real = f"{percent(held_out['coverage'], 0)} {held_out['verdict']}".strip() if held_out else ""
         rows.append(
             {

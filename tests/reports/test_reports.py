@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from dataclasses import fields
+from dataclasses import fields, replace
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -18,6 +18,7 @@ from matplotlib import pyplot
 from pytest_coverage_calib import Estimate, run_study
 from pytest_coverage_calib.engine.plot_data import plot_data
 from pytest_coverage_calib.engine.result import CheckResult, ParameterResult, RunResult, Stored
+from pytest_coverage_calib.reports import grids
 from pytest_coverage_calib.reports.account import account_of
 from pytest_coverage_calib.reports.formats import percent_beside
 from pytest_coverage_calib.reports.html import to_html
@@ -153,6 +154,19 @@ def test_a_cause_is_given_only_where_the_evidence_is_plain(estimate, cause):
     found = account_of(study.result).cause
     assert study.verdict == "fail"
     assert cause in found if cause else found is None
+
+
+def test_a_models_row_is_about_its_physical_parameters_in_every_mode(tmp_path):
+    def body(calib, _):
+        first, second = calib.rng.normal(size=2)
+        calib.record({"a": Estimate(first, 0.9), "alpha": Estimate(second, 0.2, nuisance=True)}, {"a": 0, "alpha": 0})
+
+    stored = {"baseline": tmp_path / "stored.txt"}
+    for options in ({}, stored | {"save": True}, stored):
+        grid = grids.models([replace(run_study(body, runs=1000, **options).result, model="well.pas")])
+        row = dict(zip(grid.header, *grid.rows, strict=True))
+        assert row["worst"] == "a"
+        assert float(row["widen"]) == pytest.approx(1 / 0.9, abs=0.1)
 
 
 def test_a_share_just_outside_its_range_does_not_round_into_it():
