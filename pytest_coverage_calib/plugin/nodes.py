@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from copy import copy
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -27,6 +27,13 @@ class Nodes:
         # Workers cannot tell: they all see dist="no".
         sharing = self._config.option.dist != "each" and self._options.replay is None
         node.workerinput.update(calib_channel=channel, calib_options=asdict(self._options), calib_sharing=sharing)
+
+    def pytest_xdist_node_collection_finished(self, node: Any) -> None:
+        # A replacement that came up when all tests were handed out is not in the scheduler. If a second death has
+        # brought a test back since, xdist would stop on an assertion that it is.
+        sched = cast(Any, self._config.pluginmanager.get_plugin("dsession")).sched
+        if self._dispatcher.titles and node not in sched.nodes:
+            sched.add_node(node)
 
     def pytest_testnodedown(self, node: Any) -> None:
         if attempt := self._dispatcher.worker_gone(node.gateway.id):

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import textwrap
 import time
 from contextlib import suppress
 from functools import partial
@@ -99,6 +100,30 @@ def test_a_replicate_that_kills_the_interpreter_is_named(project):
     result.assert_outcomes(failed=1, passed=1)
     assert "Replicate 417 killed the interpreter twice" in result.text
     assert "--calib-replay 417" in result.text
+
+
+@pytest.mark.parametrize("scheduler", ["load", "worksteal"])
+def test_the_owner_may_die_while_a_dead_helpers_replacement_is_collecting(project, scheduler):
+    source = """
+    worker = os.environ["PYTEST_XDIST_WORKER"]
+    open(worker, "w").close()
+    if worker == "gw2":
+        time.sleep(0.3)
+        os.kill(int(open("owner").read()), signal.SIGKILL)
+        while not os.path.exists("gw3"):
+            time.sleep(0.01)
+    if worker == "gw3":
+        time.sleep(1)
+
+    @coverage_check(runs=800)
+    def test_it(calib, owner, helping):
+        if worker in ("gw0", "gw1") and calib.index > 0:
+            os.kill(os.getpid(), signal.SIGKILL) if helping else time.sleep(100)
+        normal(calib)
+    """
+    result = project.write(textwrap.dedent(source) + OWNER).run("-n2", f"--dist={scheduler}")
+    assert result.ret == 0
+    assert [(check["verdict"], check["runs"]) for check in result.checks] == [("pass", 800)]
 
 
 @pytest.mark.parametrize("args", [["--max-worker-restart=0"], ["--dist=loadscope", "--max-worker-restart=1"]])
