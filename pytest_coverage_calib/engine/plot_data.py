@@ -7,7 +7,7 @@ from scipy import special
 
 from ..stats import measures
 from ..stats.intervals import half_width
-from ..stats.rules import log_ratio_terms, thresholds
+from ..stats.rules import failing_line, settling_line, thresholds
 from ..stats.sides import Band
 from ..values import Array
 from . import plan
@@ -125,9 +125,9 @@ def _path(check: Check, result: CheckResult, position: int) -> dict[str, Any]:
         to_fail, to_settle = thresholds(plan.alarm_for_each(check.settings, judged), result.beta)
         path["fails"], path["settles"] = [], []
         for edge, side in Band.expected(one.allowed[0], one.allowed[1], result.target).sides.items():
-            per_event, per_run = log_ratio_terms(side.rate, side.excess)
-            failing = np.maximum((to_fail / runs + per_run) / per_event, side.edge)
-            settling = np.minimum((per_run - to_settle / runs) / per_event, side.edge)
+            lines = failing_line(side, to_fail), settling_line(side, to_settle)
+            failing, settling = (intercept / runs + slope for intercept, slope in lines)
+            failing, settling = np.maximum(failing, side.edge), np.minimum(settling, side.edge)
             for kind, rate in (("fails", np.where(runs >= result.cap, side.edge, failing)), ("settles", settling)):
                 path[kind].append((1 - rate if edge == "low" else rate).tolist())
     return path

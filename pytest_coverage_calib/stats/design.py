@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 from scipy import special
 
-from .rules import ALARM_SHARE_OF_LINE, MISS_SHARE_OF_LINE, ROUNDING, log_ratio_terms, thresholds
+from .rules import ALARM_SHARE_OF_LINE, MISS_SHARE_OF_LINE, ROUNDING, failing_line, settling_line, thresholds
 from .sides import Side
 
 LARGEST_CAP = 50_000
@@ -61,15 +61,15 @@ def _edges_hold_from(cap: int, sides: Sides, alarm: float, miss: float) -> bool:
 def risks_by_cap(side: Side, alarm: float, miss: float) -> Iterator[tuple[float, float]]:
     """For caps of 10, 20, ...: the chance that the healthy rate fails, and that the excess passes."""
     to_fail, to_settle = thresholds(alarm, miss)
-    per_event, per_run = map(float, log_ratio_terms(side.rate, side.excess))
+    (fail_from, fail_slope), (settle_from, settle_slope) = failing_line(side, to_fail), settling_line(side, to_settle)
     healthy, excessive = _Walk(side.rate), _Walk(side.excess)
     failed = settled = 0.0
     for runs in count(1):
         most = math.floor(runs * side.edge + ROUNDING)
         healthy.step()
         excessive.step()
-        failed += healthy.absorb_from(max(math.ceil((to_fail + runs * per_run) / per_event), most + 1))
-        settled += excessive.absorb_below(min(math.floor((runs * per_run - to_settle) / per_event), most) + 1)
+        failed += healthy.absorb_from(max(math.ceil(fail_from + runs * fail_slope), most + 1))
+        settled += excessive.absorb_below(min(math.floor(settle_from + runs * settle_slope), most) + 1)
         if runs % _STEP == 0:
             healthy.trim()
             excessive.trim()
@@ -128,7 +128,7 @@ def bounded_cap(sides: Iterable[Side], alarm: float, miss: float) -> int:
 def least_runs(sides: Sides, miss: float) -> int:
     """The fewest replicates with which `CountRule` can pass one side, or the two sides of a band."""
     to_settle = thresholds(1.0, miss)[1]
-    terms = [tuple(map(float, log_ratio_terms(side.rate, side.excess))) for side in sides]
+    lines = [settling_line(side, to_settle) for side in sides]
     everything = 2 ** len(sides) - 1
     # Bit m of reachable[s] says that m events of the first side can come with the set s settled.
     reachable = [1] + [0] * everything
@@ -137,9 +137,9 @@ def least_runs(sides: Sides, miss: float) -> int:
         runs += 1
         reachable = [counts | counts << 1 for counts in reachable]
         inside = -1
-        for position, (side, (per_event, per_run)) in enumerate(zip(sides, terms, strict=True)):
+        for position, (side, (intercept, slope)) in enumerate(zip(sides, lines, strict=True)):
             most = math.floor(runs * side.edge + ROUNDING)
-            settling = min(math.floor((runs * per_run - to_settle) / per_event), most)
+            settling = min(math.floor(intercept + runs * slope), most)
             inside &= _counts_up_to(most, runs, mirrored=position == 1)
             settles = _counts_up_to(settling, runs, mirrored=position == 1)
             for state in range(everything):

@@ -30,7 +30,7 @@ class Fits(NamedTuple):
 
 def side(margin: float) -> Side:
     """A difference y in [-1, 1] is judged as the event (1 + y) / 2, whose rate is a half if nothing changed."""
-    return Side(0.5, 0.5 + margin / 2, min(0.5 + margin, 0.75 + margin / 4))
+    return Side(0.5, 0.5 + margin / 2, min(0.5 + margin, 0.75 + margin / 4), aim=0.5)
 
 
 def spread(fits: Fits) -> float:

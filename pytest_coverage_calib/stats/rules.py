@@ -22,18 +22,27 @@ def thresholds(alarm: float, miss: float) -> tuple[float, float]:
     return -math.log(ALARM_SHARE_OF_LINE * alarm), -math.log(MISS_SHARE_OF_LINE * miss)
 
 
-def log_ratio_terms(rate: float | Array, excess: float | Array) -> tuple[Array, Array]:
-    """The log likelihood ratio of excess to rate is `count * per_event - runs * per_run`."""
-    per_run = np.log((1 - rate) / (1 - excess))
-    return np.log(excess / rate) + per_run, per_run
+def failing_line(side: Side, to_fail: float) -> tuple[float, float]:
+    """The intercept and slope, in the runs, of the count at which the excess is far likelier than the rate."""
+    return _line(side.rate, side.excess, to_fail)
+
+
+def settling_line(side: Side, to_settle: float) -> tuple[float, float]:
+    """The same for the count at which the excess is far less likely than the aim."""
+    return _line(side.aim, side.excess, -to_settle)
+
+
+def _line(rate: float, excess: float, log_ratio: float) -> tuple[float, float]:
+    per_run = math.log((1 - rate) / (1 - excess))
+    per_event = math.log(excess / rate) + per_run
+    return log_ratio / per_event, per_run / per_event
 
 
 class Rule(ABC):
     """Judges several sides at once. How the replicates are cut into calls changes nothing."""
 
-    def __init__(self, sides: Sequence[Side], to_fail: float, to_settle: float) -> None:
-        self.rate, self.edge, self.excess = np.array(sides, dtype=float).reshape(-1, 3).T
-        self.to_fail, self.to_settle = to_fail, to_settle
+    def __init__(self, sides: Sequence[Side]) -> None:
+        self.rate, self.edge, self.excess, _ = np.array(sides, dtype=float).reshape(-1, 4).T
         self._runs = 0
         self._counts = np.zeros(len(sides))
         self._settled = np.zeros(len(sides), dtype=bool)
@@ -58,15 +67,16 @@ class Rule(ABC):
 
 
 class CountRule(Rule):
-    """Wald's sequential probability ratio test, for events that are 0 or 1."""
+    """Two sequential probability ratio tests, one to fail and one to settle, for events that are 0 or 1."""
 
     def __init__(self, sides: Sequence[Side], to_fail: float, to_settle: float) -> None:
-        super().__init__(sides, to_fail, to_settle)
-        self._per_event, self._per_run = log_ratio_terms(self.rate, self.excess)
+        super().__init__(sides)
+        self._failing = np.reshape([failing_line(side, to_fail) for side in sides], (-1, 2)).T
+        self._settling = np.reshape([settling_line(side, to_settle) for side in sides], (-1, 2)).T
 
     def _evidence(self, events: Array, counts: Array, runs: Array, inside: Array) -> tuple[Array, Array]:
-        log_ratio = counts * self._per_event - runs * self._per_run
-        return log_ratio >= self.to_fail, (log_ratio <= -self.to_settle) & inside
+        failing, settling = (intercept + runs * slope for intercept, slope in (self._failing, self._settling))
+        return counts >= failing, (counts <= settling) & inside
 
 
 class BettingRule(Rule):
@@ -77,7 +87,8 @@ class BettingRule(Rule):
     """
 
     def __init__(self, sides: Sequence[Side], to_fail: float, to_settle: float, stakes: Sequence[float]) -> None:
-        super().__init__(sides, to_fail, to_settle)
+        super().__init__(sides)
+        self.to_fail, self.to_settle = to_fail, to_settle
         self._stakes = np.array(stakes)[:, None, None]
         self._log_wealth = np.zeros((len(stakes), 2, len(sides)))
 

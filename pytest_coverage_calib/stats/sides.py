@@ -10,20 +10,24 @@ class Side(NamedTuple):
     """Does an event come too often?
 
     `rate` is healthy and is failed only at the false-alarm risk, `edge` is the most that is allowed,
-    and `excess` is what a pass rules out.
+    and `excess` is what a pass rules out. A count settles soonest at the rate `aim`, which changes neither risk.
     """
 
     rate: float
     edge: float
     excess: float
+    aim: float
 
     @classmethod
     def between(cls, rate: float, edge: float) -> "Side":
-        """The excess lies as far beyond the edge as the edge beyond the rate, but at most halfway to 1."""
-        return cls(rate, edge, min(2 * edge - rate, (edge + 1) / 2))
+        """The excess lies as far beyond the edge as the edge beyond the rate, but at most halfway to 1.
+
+        The aim is a third of the way to the edge: a check waits for its slowest side, which has run above its rate.
+        """
+        return cls(rate, edge, min(2 * edge - rate, (edge + 1) / 2), aim=rate + (edge - rate) / 3)
 
 
-FAILED_FITS = Side(0.01, MOST_FAILED_FITS, 2 * MOST_FAILED_FITS)
+FAILED_FITS = Side(0.01, MOST_FAILED_FITS, 2 * MOST_FAILED_FITS, aim=0.01)
 
 
 @dataclass(frozen=True)

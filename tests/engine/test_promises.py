@@ -71,6 +71,11 @@ def test_at_the_default_risks_five_calibrated_parameters_take_at_most_450_fits(r
     assert runs <= 450
 
 
+def test_parameters_a_point_off_the_target_settle_sooner_than_on_walds_own_line(rng):
+    """That line, aimed at the target itself, takes 575 fits here."""
+    assert outcomes(1000, lambda: normal_fits(rng, [0.94] * 4))[1] <= 545
+
+
 def test_covering_a_third_of_the_time_fails_within_30_fits(rng):
     verdicts, runs = outcomes(300, lambda: normal_fits(rng, [0.33] * 5, correlation=0.99))
     assert set(verdicts) == {"fail"}
@@ -128,6 +133,21 @@ def test_fits_that_differ_only_by_chance_fail_their_baseline_at_most_alpha(rng):
         _, baseline = stored_run(rng)
         failures += compare(baseline, normal_fits(rng, [0.95] * 2)).verdict == "fail"
     assert plausible(failures, 150, RISKS["alpha"])
+
+
+@pytest.mark.parametrize(("shift", "half_width"), [(0, 0.9 * 1.96), (0.2, 1.96)], ids=["narrower", "shifted"])
+def test_a_baseline_catches_what_the_target_can_miss(rng, shift, half_width):
+    def verdicts():
+        error, baseline = stored_run(rng, 1)
+
+        def draw(start, size):
+            return error[start : start + size] + shift, half_width
+
+        return judge(draw).verdict, judge(draw, baseline, baseline=True).verdict
+
+    against_target, against_baseline = zip(*(verdicts() for _ in range(40)), strict=True)
+    assert "pass" in against_target
+    assert set(against_baseline) == {"fail"}
 
 
 @pytest.mark.parametrize("change", ["width", "estimate", "coverage"])

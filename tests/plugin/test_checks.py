@@ -131,9 +131,9 @@ def test_a_bad_flag_stops_the_run_before_the_first_fit(project, flag, message):
 
 def test_too_few_runs_are_refused_or_undecided(project):
     project.write("@coverage_check\ndef test_it(calib): logged(calib, names='abcdefgh')")
-    assert "10 runs could never pass this check: the least that could is 94" in project.run("--calib-runs=10").text
+    assert "10 runs could never pass this check: the least that could is 95" in project.run("--calib-runs=10").text
     assert not project.calls()
-    result = project.run("--calib-runs=94")
+    result = project.run("--calib-runs=95")
     result.assert_outcomes(failed=1)
     assert result.checks[0]["verdict"] == "undecided"
 

@@ -35,15 +35,18 @@ def regions(band, alarm, runs):
     hits = np.arange(runs + 1)
     inside = (hits >= runs * band.low - 1e-9) & (hits <= runs * band.high + 1e-9)
     fails, settled = np.zeros(runs + 1, bool), []
-    for other, within in zip(
-        band.ruled_out, (hits >= runs * band.low - 1e-9, hits <= runs * band.high + 1e-9), strict=True
-    ):
+    withins = (hits >= runs * band.low - 1e-9, hits <= runs * band.high + 1e-9)
+
+    def likelihood(coverage):
+        return hits * math.log(coverage) + (runs - hits) * math.log(1 - coverage)
+
+    for edge, other, within in zip((band.low, band.high), band.ruled_out, withins, strict=True):
         if other is None:
             settled.append(np.ones(runs + 1, bool))
             continue
-        ratio = hits * math.log(other / band.centre) + (runs - hits) * math.log((1 - other) / (1 - band.centre))
-        fails |= (ratio >= math.log(4 / alarm)) & ~within
-        settled.append((ratio <= math.log(0.8 * BETA)) & within)
+        aim = (2 * band.centre + edge) / 3
+        fails |= (likelihood(other) - likelihood(band.centre) >= math.log(4 / alarm)) & ~within
+        settled.append((likelihood(other) - likelihood(aim) <= math.log(0.8 * BETA)) & within)
     return inside, fails, settled
 
 
@@ -87,7 +90,7 @@ def test_both_risks_hold_exactly(band, parameters):
         assert exact(band, alarm, cap, coverage)[0] <= BETA
 
 
-@pytest.mark.parametrize("runs", [94, 150, 400])
+@pytest.mark.parametrize("runs", [95, 150, 400])
 @pytest.mark.parametrize("band", BANDS[:2], ids=str)
 def test_both_risks_hold_exactly_with_few_runs(band, runs):
     alarm, cap = ALPHA / 10, cap_of(band, 5)
