@@ -10,7 +10,7 @@ class Side(NamedTuple):
     """Does an event come too often?
 
     `rate` is healthy and is failed only at the false-alarm risk, `edge` is the most that is allowed,
-    and `excess` is what a pass rules out. A count settles soonest at the rate `aim`, which changes neither risk.
+    and `excess` is what a pass rules out. A count settles soonest at the rate `aim`; any aim keeps both risks.
     """
 
     rate: float
