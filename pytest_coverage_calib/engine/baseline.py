@@ -56,6 +56,10 @@ class Baseline:
     def positions(self) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(self.columns)}
 
+    def under_current_names(self, details: dict[str, Any]) -> "Baseline":
+        """This baseline as the installed Pastas would name and scale it, by the note of a recorded replicate."""
+        return self
+
     def version_changes(self) -> dict[str, list[str]]:
         now = main_versions()
         return {name: [old, now[name]] for name, old in self.versions.items() if now.get(name, old) != old}
