@@ -70,7 +70,8 @@ class Fit(Mapping[str, Estimate]):
     """A fitted model: its estimates by name, and their covariance in the same order.
 
     The keyword fields only inform reports: the residuals that the fit takes as independent, whether it
-    modelled their correlation, and least-squares standard errors to draw over a bootstrap.
+    modelled their correlation, least-squares standard errors to draw over a bootstrap, and what it was read
+    from: "pastas", "pair", "lmfit", "lmfit-minimizer", "statsmodels", "least_squares" or "polynomial".
     """
 
     estimates: dict[str, Estimate]
@@ -80,6 +81,7 @@ class Fit(Mapping[str, Estimate]):
     residuals: Array | None = None
     has_noise_model: bool = False
     least_squares: dict[str, Array] | None = None
+    source: str = ""
 
     def __getitem__(self, name: str) -> Estimate:
         return self.estimates[name]
