@@ -20,11 +20,12 @@ TEST_TOOLS = ["hypothesis", "psutil", "pytest-timeout"]
 PYTEST = ["python", "-m", "pytest", "-n", "auto"]
 
 # Each task: its environment, what to install there, and its commands. Arguments go to the last command.
+# No two share an environment, or one could work only because another ran first.
 TASKS = {
-    "suite": (".venv", ["-e", "."], [[*PYTEST, "--pyargs", "pytest_coverage_calib.suite"]]),
+    "suite": (".venv-suite", ["-e", "."], [[*PYTEST, "--pyargs", "pytest_coverage_calib.suite"]]),
     "test": (".venv", ["-e", ".[test]"], [[*PYTEST, "--dist=loadgroup"]]),
     "lint": (
-        ".venv",
+        ".venv-lint",
         ["-e", ".[lint]"],
         [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
     ),
