@@ -2,16 +2,21 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..values import CalibError, Estimate, Fit
+from ..values import Array, CalibError, Estimate, Fit
 from . import pastas_api
+from .arrays import floats
+from .from_lmfit import is_lmfit, result_of
 from .readers import read_fit
 
 # In standard errors: small enough to be a slope, large enough for a quantity counted in whole days.
 _STEP = 0.1
+# The share of a variance's terms that may be rounding error.
+_ROUNDING = 1e-9
 
 Quantities = Mapping[str, Callable[[Any], float]]
 
@@ -23,51 +28,89 @@ def derive(fit: Any, quantities: Quantities, truth: Mapping[str, Any], level: fl
     if not (isinstance(quantities, Mapping) and quantities and all(map(callable, quantities.values()))):
         raise CalibError(f"{quantities!r} is not a mapping of names to functions, such as {{'gain': lambda p: ...}}.")
     read = read_fit(fit, truth, level)
-    if pastas_api.is_model(fit):
-        table = fit.parameters
-        names, values = table.index, table["optimal"].to_numpy(dtype=float)
-        lowest, highest = table["pmin"].to_numpy(dtype=float), table["pmax"].to_numpy(dtype=float)
-    elif read.covariance is None and read.converged and isinstance(fit, Mapping):
+    if read.covariance is None and read.converged and isinstance(fit, Mapping):
         raise CalibError("Derived quantities need a covariance matrix. Pass the model, or a (popt, pcov) pair.")
-    else:
-        names, values = pd.Index(list(read)), np.array([estimate.value for estimate in read.values()])
-        lowest = highest = np.full(len(values), np.nan)
+    if not read:
+        raise CalibError("The fit has no free parameters to derive anything from. Let at least one vary.")
+    names, values, lowest, highest = _all_parameters(fit, read)
 
-    def evaluate(at: Any) -> Any:
-        return np.array([_one_number(name, f(pd.Series(at, names, copy=True))) for name, f in quantities.items()])
+    def evaluate(at: Array) -> Array:
+        return np.array([_call(name, f, pd.Series(at, names, copy=True)) for name, f in quantities.items()])
 
-    if all(name in truth for name in quantities):
-        truths = {name: truth[name] for name in quantities}
-    elif missing := [name for name, estimate in read.items() if name not in truth and not estimate.nuisance]:
-        raise CalibError(
-            f"The truth has {', '.join(truth)}. It must hold every derived quantity ({', '.join(quantities)}) "
-            f"or every free parameter, but lacks {', '.join(missing)}."
-        )
-    else:
-        true_values = [truth.get(name, value) for name, value in zip(names, values, strict=True)]
-        truths = dict(zip(quantities, evaluate(np.array(true_values, dtype=float)).tolist(), strict=True))
+    def with_estimates(estimates: dict[str, Estimate], covariance: Array | None) -> Fit:
+        return replace(read, estimates=estimates, covariance=covariance, least_squares=None)
 
-    if read.covariance is None or not (np.isfinite(read.covariance).all() and np.isfinite(values).all()):
-        return Fit({name: Estimate(math.nan, math.nan) for name in quantities}, None, read.converged), truths
+    missing = [name for name, estimate in read.items() if name not in truth and not estimate.nuisance]
+    # Among the true parameters, a quantity's namesake is not that quantity's truth.
+    truths = {name: truth[name] for name in quantities if name in truth and (missing or name not in read)}
+    if len(truths) < len(quantities):
+        if missing:
+            raise CalibError(
+                f"The truth has {', '.join(map(str, truth))}. It must hold every derived quantity "
+                f"({', '.join(quantities)}) or every free parameter, but lacks {', '.join(missing)}."
+            )
+        true_values = np.array([truth.get(name, value) for name, value in zip(names, values, strict=True)], dtype=float)
+        computed = dict(zip(quantities, evaluate(true_values).tolist(), strict=True))
+        truths = computed | truths if all(name in truth for name in quantities) else computed
+
+    if read.covariance is None or not _is_usable(values, read.covariance):
+        return with_estimates({name: Estimate(math.nan, math.nan) for name in quantities}, None), truths
     slopes = np.zeros((len(quantities), len(read)))
     for column, name in enumerate(read):
         position = names.get_loc(name)
-        step = _STEP * math.sqrt(max(read.covariance[column, column], 0))
+        step = _STEP * math.sqrt(read.covariance[column, column])
         down, up = values.copy(), values.copy()
         down[position] = np.fmax(values[position] - step, lowest[position])
         up[position] = np.fmin(values[position] + step, highest[position])
         if up[position] > down[position]:
             slopes[:, column] = (evaluate(up) - evaluate(down)) / (up[position] - down[position])
-    covariance = slopes @ read.covariance @ slopes.T
+    errors, covariance = _propagate(slopes, read.covariance)
     df = next(iter(read.values())).df
-    estimates = {
-        name: Estimate(value, math.sqrt(max(variance, 0)), df=df)
-        for name, value, variance in zip(quantities, evaluate(values), covariance.diagonal(), strict=True)
-    }
-    return Fit(estimates, covariance, read.converged), truths
+    rows = zip(quantities, evaluate(values), errors.tolist(), strict=True)
+    return with_estimates({name: Estimate(value, stderr, df=df) for name, value, stderr in rows}, covariance), truths
 
 
-def _one_number(name: str, value: Any) -> float:
+def _propagate(slopes: Array, covariance: Array) -> tuple[Array, Array]:
+    """The quantities' standard errors and covariance."""
+    with np.errstate(all="ignore"):
+        # Squares of very large or small quantities would leave the floats. Powers of 2 change no digit.
+        units = np.ldexp(1.0, np.frexp(np.abs(slopes * np.sqrt(covariance.diagonal())).max(axis=1))[1])
+        slopes = slopes / units[:, None]
+        product = slopes @ covariance @ slopes.T
+        # A variance below 0 by more than rounding comes from a broken covariance, so the fit has failed.
+        rounding = _ROUNDING * (np.abs(slopes) @ np.abs(covariance) @ np.abs(slopes).T).diagonal()
+        errors = np.where(product.diagonal() < -rounding, np.nan, np.sqrt(np.maximum(product.diagonal(), 0)))
+        return errors * units, product * np.outer(units, units)
+
+
+def _all_parameters(fit: Any, read: Fit) -> tuple[Any, Array, Array, Array]:
+    """Names, values and both bounds, also of the parameters that are fixed."""
+    import pandas as pd
+
+    if pastas_api.is_model(fit):
+        table = fit.parameters
+        values, lowest, highest = (table[column].to_numpy(dtype=float) for column in ("optimal", "pmin", "pmax"))
+        return table.index, values, lowest, highest
+    if is_lmfit(fit):
+        # One that follows from an `expr` and was not read would stand still while the others move.
+        given = result_of(fit).params.items()
+        rows = {name: (one.value, one.min, one.max) for name, one in given if name in read or not one.expr}
+    else:
+        rows = {name: (estimate.value, math.nan, math.nan) for name, estimate in read.items()}
+    values, lowest, highest = np.array(list(rows.values()), dtype=float).reshape(-1, 3).T
+    return pd.Index(list(rows)), values, lowest, highest
+
+
+def _is_usable(values: Array, covariance: Array) -> bool:
+    return bool(np.isfinite(values).all() and np.isfinite(covariance).all() and (covariance.diagonal() >= 0).all())
+
+
+def _call(name: str, function: Callable[[Any], Any], parameters: Any) -> float:
+    try:
+        value = function(parameters)
+    except KeyError as error:
+        error.add_note(f"The function for {name} is given {', '.join(map(str, parameters.index))}.")
+        raise
     if np.size(value) != 1 or value is None:
         raise CalibError(f"The function for {name} returned a {type(value).__name__}. Return one number.")
-    return float(np.ravel(value)[0])
+    return float(floats(f"What the function for {name} returned", value).ravel()[0])

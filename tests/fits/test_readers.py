@@ -95,3 +95,21 @@ class TestPastas:
         model.solver.sampler = None
         with pytest.raises(CalibError, match="draws="):
             read_fit(model, {}, 0.95)
+
+    def test_a_solver_of_the_users_must_say_whether_it_converged(self, data):
+        model = fit_pastas(data)
+
+        class Own(type(model.solver)):
+            def solve(self, **options):
+                solved = super().solve(**options)
+                self.result = None
+                return solved
+
+        model.solver.__class__ = Own
+        model.solve(report=False)
+        with pytest.raises(CalibError, match=r"solver Own .* sets no `result`"):
+            read_fit(model, {}, 0.95)
+        for success in (True, False):
+            model.solver.result = {"success": success}
+            fit = read_fit(model, {}, 0.95)
+            assert (fit.source, fit.converged) == ("pastas", success)

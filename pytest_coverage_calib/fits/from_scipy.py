@@ -1,0 +1,76 @@
+"""Read what SciPy returns. Its parameters have no names, so they take the truth's."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..values import Array, CalibError, Estimate, Fit
+from .arrays import floats, index_of
+
+
+def read_pair(values: Any, covariance: Any, truth: Mapping[str, Any]) -> Fit:
+    labels, rows = index_of(values), index_of(covariance)
+    if labels is not None and rows is not None and set(labels) == set(rows) == set(getattr(covariance, "columns", ())):
+        covariance = covariance.loc[labels, labels]
+    values, covariance = floats("popt", values), floats("pcov", covariance)
+    if values.ndim != 1 or covariance.shape != (values.size, values.size):
+        raise CalibError(
+            f"A pair must be (popt, pcov), but its shapes are {values.shape} and {covariance.shape}. "
+            "Pass the covariance matrix, not standard errors."
+        )
+    names = _names("popt", values, truth)
+    if labels is not None and set(labels) == set(names):
+        names = list(labels)
+    with np.errstate(invalid="ignore"):  # A negative variance is a failed fit.
+        errors = np.sqrt(covariance.diagonal())
+    estimates = {name: Estimate(*pair) for name, *pair in zip(names, values, errors, strict=True)}
+    return Fit(estimates, covariance, source="pair")
+
+
+def is_optimize_result(fit: Any) -> bool:
+    return isinstance(fit, dict) and hasattr(fit, "x")
+
+
+def read_least_squares(result: Any, truth: Mapping[str, Any]) -> Fit:
+    """The covariance that `curve_fit` would give, scaled to the residuals, and so with Student's t."""
+    if not all(key in result for key in ("cost", "fun", "jac", "active_mask")):
+        raise CalibError(
+            "Of SciPy's optimisers only least_squares gives a covariance; that of this OptimizeResult depends on "
+            "what was minimised. Pass (result.x, covariance), where for a negative log-likelihood the covariance "
+            "is the inverse of the Hessian."
+        )
+    names, residuals = _names("x", result.x, truth), result.fun
+    squares = float(residuals @ residuals)
+    if math.isfinite(squares) and not math.isclose(2 * result.cost, squares, rel_tol=1e-9):
+        raise CalibError(
+            f"The least_squares result has the cost {result.cost:g}, not {squares / 2:g}, so it used a robust loss=, "
+            "for which SciPy has no covariance. Pass (result.x, covariance) with the one that you report."
+        )
+    df = len(residuals) - len(names)
+    # The product also makes a sparse matrix or an operator dense.
+    covariance = _inverse_of_square(np.asarray(result.jac @ np.eye(len(names)))) * (squares / df if df > 0 else np.nan)
+    rows = zip(names, result.x, np.sqrt(covariance.diagonal()), result.active_mask, strict=True)
+    estimates = {name: Estimate(x, stderr, df=max(df, 1), at_bound=bool(active)) for name, x, stderr, active in rows}
+    return Fit(estimates, covariance, bool(result.success), residuals=residuals, source="least_squares")
+
+
+def _inverse_of_square(jacobian: Array) -> Array:
+    """NaN if the data cannot tell the parameters apart, where a pseudo-inverse would claim small errors."""
+    lengths = np.linalg.norm(jacobian, axis=0)
+    if np.isfinite(lengths).all() and lengths.all():
+        _, singular, directions = np.linalg.svd(jacobian / lengths, full_matrices=False)
+        if singular[-1] > np.finfo(float).eps * max(jacobian.shape) * singular[0]:
+            root = directions / singular[:, None] / lengths
+            return np.asarray(root.T @ root)
+    return np.full((len(lengths), len(lengths)), np.nan)
+
+
+def _names(what: str, values: Array, truth: Mapping[str, Any]) -> list[str]:
+    if len(truth) != len(values):
+        raise CalibError(
+            f"{what} has {len(values)} values but the truth has {len(truth)} ({', '.join(map(str, truth))}). "
+            "Give one true value for each, in the same order."
+        )
+    return list(truth)
