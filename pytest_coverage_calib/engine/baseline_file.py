@@ -93,15 +93,24 @@ def loads(stored: bytes | None, name: str) -> Baseline:
             f"The baseline {name} has format {version[1]}, which is newer than this version reads ({FORMAT}). "
             "Upgrade pytest-coverage-calib."
         )
-    if content and not version:
+    if content and not any(line.startswith("format:") for line in content):
         raise CalibError(f"{name} is damaged or is not a baseline: it starts with {content[0]!r:.40}. {_REMEDY}")
-    if not content or not re.fullmatch(r"end:\s*\w{8}", content[-1]):
+    if not re.search(r"\bend:\s*\w{8}\b", " ".join(content)):
         raise CalibError(f"The baseline {name} is cut short: it does not finish with its 'end:' line. {_REMEDY}")
-    if content[-1][-8:] != _checksum(content[:-1]):
-        raise CalibError(f"The baseline {name} was edited, merged or damaged: its checksum is wrong. {_REMEDY}")
+    edited = f"The baseline {name} was edited, merged or damaged"
+    if not re.fullmatch(rf"end:\s*{_checksum(content[:-1])}", content[-1]):
+        raise CalibError(f"{edited}: its checksum is wrong. {_REMEDY}")
+    try:
+        return _parse(content[:-1])
+    except (ValueError, KeyError, TypeError):
+        # The checksum takes a line break for a space.
+        raise CalibError(f"{edited}: lines were joined or wrapped. {_REMEDY}") from None
+
+
+def _parse(content: list[str]) -> Baseline:
     header: dict[str, list[Any]] = {}
     rows = []
-    for line in content[:-1]:
+    for line in content:
         key, colon, value = line.partition(":")
         if colon:
             header.setdefault(key, []).append(json.loads(value))
@@ -110,5 +119,7 @@ def loads(stored: bytes | None, name: str) -> Baseline:
     numbers = np.loadtxt(rows, ndmin=2)
     (check,), (seed,), (level,), (versions,) = (header[key] for key in ("check", "seed", "level", "versions"))
     columns = [Column(**column) for column in header["column"]]
+    if numbers.shape != (*header["runs"], 3 * len(columns)):
+        raise ValueError(numbers.shape)
     fits = Fits(numbers[:, 0::3], numbers[:, 1::3], numbers[:, 2::3])
     return Baseline(check, seed, level, versions, columns, header["sample"], fits)

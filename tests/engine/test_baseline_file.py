@@ -53,6 +53,18 @@ def test_damage_is_named(damage, cause):
         loads(damage(SAMPLE.read_bytes()), "sample")
 
 
+def test_joining_or_wrapping_any_line_is_called_an_edit():
+    lines = [line for line in SAMPLE.read_bytes().splitlines() if not line.startswith(b"#")]
+    first_row = len(lines) - 121
+    joined = [[*lines[:at], b" ".join(lines[at : at + 2]), *lines[at + 2 :]] for at in range(len(lines) - 1)]
+    wrapped = [[*lines[:at], line.replace(b" ", b"\n", 1), *lines[at + 1 :]] for at, line in enumerate(lines)]
+    all_in_one = [*lines[:first_row], b" ".join(lines[first_row:-1]), lines[-1]]
+    wrapped_comment = [b"# A baseline of", b"pytest-coverage-calib.", *lines]
+    for edited in [*joined, *wrapped, all_in_one, wrapped_comment]:
+        with pytest.raises(CalibError, match="was edited"):
+            loads(b"\n".join(edited), "sample")
+
+
 @given(st.integers(0, len(SAMPLE.read_bytes()) - 2))
 def test_no_cut_file_is_accepted(size):
     with pytest.raises(CalibError):
