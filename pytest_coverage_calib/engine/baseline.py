@@ -1,7 +1,7 @@
 """A stored run, and the guards that make sure it is compared on the same data."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,9 @@ from .settings import Column, Settings
 from .table import Table
 
 ACCEPT = "If that is meant, accept it with --calib-save."
+
+# Stored with the samples of twins. Those of a baseline without it ignored weights, and trusted the noise model.
+_TWIN_RECIPE = 2
 
 # In standard deviations of the noise. Pastas versions simulate a twin slightly differently.
 _DATA_TOLERANCE = {"points": 0, "level": 0.02, "swing": 0.02, "noise": 0.002, "draws": 0.01}
@@ -41,6 +44,7 @@ class Baseline:
     columns: list[Column]
     samples: list[dict[str, Any]]
     fits: Fits
+    converted: bool = False
 
     @classmethod
     def of(cls, check: str, table: Table, settings: Settings) -> "Baseline":
@@ -58,7 +62,13 @@ class Baseline:
 
     def under_current_names(self, details: dict[str, Any]) -> "Baseline":
         """This baseline as the installed Pastas would name and scale it, by the note of a recorded replicate."""
-        return self
+        then, now = (versions.get("pastas", "") for versions in (self.versions, main_versions()))
+        if self.converted or not (then and now) or then.startswith("1.") == now.startswith("1."):
+            return self
+        renamings = details.get("renamings", ())
+        if then.startswith("1."):
+            return self._renamed({in_1: (in_2, factor) for in_1, in_2, factor in renamings})
+        return self._renamed({in_2: (in_1, 1 / factor) for in_1, in_2, factor in renamings})
 
     def version_changes(self) -> dict[str, list[str]]:
         now = main_versions()
@@ -78,16 +88,21 @@ class Baseline:
         then, now = self.samples[index], _sample(table, index)
         if not (then["truth"] and now["truth"]):
             return  # A fit that raised may not have drawn everything.
+        details = table.details.get(index, {})
+        revisions = details.get("twin_revisions") if "twin_recipe" not in then else None
         truths = [(name, old, now["truth"][name]) for name, old in then["truth"].items() if name in now["truth"]]
         for name, old, new in truths:
             position = self.positions[name]
+            column = self.columns[position]
             # A computed truth moves in its last digits, and a band's with the version that simulates it.
-            share = 0.02 if self.columns[position].is_band else 1e-3
+            share = 0.02 if column.is_band else 1e-3
             if not math.isclose(
                 old, new, rel_tol=1e-9, abs_tol=share * np.nan_to_num(self.fits.width[index, position])
             ):
                 moved = f"the truth of {name} went from {old:.6g} to {new:.6g}"
-                if "twins" in table.details.get(index, ()):
+                if revisions and (column.nuisance or column.is_band):
+                    raise _outdated(moved, revisions)
+                if "twins" in details:
                     raise Recalibrated(
                         f"The model was recalibrated or changed since its baseline: {moved}. Its twins are other "
                         "data now, so this does not say that its uncertainty got worse. Store a new baseline with "
@@ -95,9 +110,28 @@ class Baseline:
                     )
                 raise CalibError(f"The baseline is of another experiment: {moved}. {ACCEPT}")
         if cause := _data_difference(then["data"], now["data"]):
+            if revisions:
+                raise _outdated(cause, revisions)
             raise CalibError(
                 f"The synthetic data are no longer those of the baseline: {cause}.{self._upgrades()} {ACCEPT}"
             )
+
+    def _renamed(self, changes: dict[str, tuple[str, float]]) -> "Baseline":
+        """`changes` has the new name of a parameter, and the factor on its values."""
+        columns, factors = list(self.columns), np.ones(len(self.columns))
+        for position, column in enumerate(self.columns):
+            if column.short_name in changes and not column.is_band:
+                short_name, factors[position] = changes[column.short_name]
+                name = column.name.removesuffix(column.short_name) + short_name
+                columns[position] = column._replace(name=name, short_name=short_name)
+
+        def truths(sample: dict[str, Any]) -> dict[str, float]:
+            placed = ((self.positions[name], value) for name, value in sample["truth"].items())
+            return {columns[position].name: float(value * factors[position]) for position, value in placed}
+
+        samples = [sample | {"truth": truths(sample)} for sample in self.samples]
+        fits = self.fits._replace(error=self.fits.error * factors, width=self.fits.width * factors)
+        return replace(self, columns=columns, samples=samples, fits=fits, converted=True)
 
     def _upgrades(self) -> str:
         return "".join(f" {name} went from {old} to {new}." for name, (old, new) in self.version_changes().items())
@@ -107,14 +141,22 @@ class Recalibrated(CalibError):
     pass
 
 
+def _outdated(difference: str, revisions: list[str]) -> CalibError:
+    return CalibError(
+        f"The twins are not those of the baseline: {difference}. An earlier pytest-coverage-calib saved it, and "
+        f"since then {', and '.join(revisions)}. This does not say that the fit got worse. To upgrade, run once "
+        "with --calib-save on code that you trust, and commit the new baseline."
+    )
+
+
 def _sample(table: Table, index: int) -> dict[str, Any]:
     truths = zip(table.layout.columns, table["truth"][index].tolist(), table["failed"][index].tolist(), strict=True)
-    data = table.details.get(index, {}).get("data", [])
+    details = table.details.get(index, {})
     return {
         # A band's mean truth is over the points that it has.
         "truth": {c.name: _rounded(t) for c, t, lacking in truths if not (math.isnan(t) or (c.is_band and lacking))},
-        "data": [{name: _rounded(value) for name, value in draw.items()} for draw in data],
-    }
+        "data": [{name: _rounded(value) for name, value in draw.items()} for draw in details.get("data", [])],
+    } | ({"twin_recipe": _TWIN_RECIPE} if "twins" in details else {})
 
 
 def _rounded(value: float) -> float:

@@ -1,6 +1,5 @@
-"""One spelling for Pastas 1.13 to 2.x. This is the only module that imports Pastas, and only when called."""
+"""One spelling for Pastas 1.13 to 2.x. Pastas is imported only when it is needed."""
 
-import json
 import logging
 import sys
 import warnings
@@ -8,10 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import cache
-from pathlib import Path
-from typing import Any, Literal, TypeAlias
-
-from ..values import CalibError
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 Model: TypeAlias = Any
 NoiseModel: TypeAlias = Literal["ar", "arma"] | None
@@ -19,16 +15,37 @@ NoiseModel: TypeAlias = Literal["ar", "arma"] | None
 _NOISE_CLASSES = {"ar": "ArNoiseModel", "arma": "ArmaNoiseModel"}
 
 
+class AssumedNoise(NamedTuple):
+    """What a noise model ended on. `free` says that nothing was fixed or stopped by a bound."""
+
+    alpha: float
+    beta: float | None
+    free: bool
+
+
 def is_model(value: object) -> bool:
     pastas = sys.modules.get("pastas")
     return pastas is not None and isinstance(value, pastas.Model)
 
 
+def is_a(component: object, kind: str) -> bool:
+    """Whether it is of this class of Pastas, or of a user's subclass."""
+    return any(base.__name__ == kind for base in type(component).__mro__)
+
+
 @cache
-def _components_take_model() -> bool:
+def version() -> str:
     import pastas
 
-    return not pastas.__version__.startswith("1.")
+    return str(pastas.__version__)
+
+
+def saved_by(model: Model) -> str:
+    return str(model.file_info.get("pastas_version", version()))
+
+
+def _is_pastas_1() -> bool:
+    return version().startswith("1.")
 
 
 def attach(model: Model, kind: str, *args: Any, **keywords: Any) -> None:
@@ -36,7 +53,7 @@ def attach(model: Model, kind: str, *args: Any, **keywords: Any) -> None:
     import pastas
 
     component = getattr(pastas, kind)
-    if _components_take_model():
+    if not _is_pastas_1():
         component(model, *args, **keywords)
     elif kind.endswith("NoiseModel"):
         model.add_noisemodel(component(*args, **keywords))
@@ -52,6 +69,27 @@ def _building() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=DeprecationWarning, module="pastas")
         yield
+
+
+def contents(model: Model) -> list[Any]:
+    """All that tells one solved model from another. `to_dict` leaves out a user's subclass."""
+    parts = [model.noisemodel, model.solver, model.transform, *model.stressmodels.values()]
+    return [model.to_dict(file_info=False), [type(part) for part in parts]]
+
+
+def parameter_table(model: Model) -> Any:
+    """As numbers, with NaN in the columns that a version or a solver leaves out."""
+    return model.parameters.reindex(columns=["initial", "pmin", "pmax", "vary", "optimal", "stderr"]).astype(float)
+
+
+def free_names(model: Model) -> list[str]:
+    return [name for name, vary in model.parameters["vary"].items() if vary]
+
+
+def on_bound(table: Any) -> Any:
+    """For each row of a `parameter_table`. Solvers stop a little short of a bound."""
+    gaps = table[["pmin", "pmax"]].sub(table["optimal"], axis=0).abs().min(axis=1)
+    return gaps <= 1e-3 * table["optimal"].abs() + 1e-9
 
 
 def unsolved_copy(model: Model) -> Model:
@@ -87,7 +125,21 @@ def new_model(head: Any, rain: Any, evap: Any, *, name: str, gamma: bool, freq: 
 def noise_model_of(model: Model) -> NoiseModel:
     if model.noisemodel is None:
         return None
-    return "arma" if type(model.noisemodel).__name__ == _NOISE_CLASSES["arma"] else "ar"
+    return "arma" if is_a(model.noisemodel, _NOISE_CLASSES["arma"]) else "ar"
+
+
+def has_custom_noise_model(model: Model) -> bool:
+    return model.noisemodel is not None and type(model.noisemodel).__name__ not in _NOISE_CLASSES.values()
+
+
+def assumed_noise(model: Model, table: Any) -> AssumedNoise | None:
+    """From the noise model's rows of `parameter_table`. None if their meaning is not known."""
+    kind = noise_model_of(model)
+    if kind is None or not is_a(model.noisemodel, _NOISE_CLASSES[kind]):
+        return None
+    own = table.iloc[: 2 if kind == "arma" else 1]
+    alpha, *beta = own["optimal"].tolist()
+    return AssumedNoise(alpha, beta[0] if beta else None, bool(own["vary"].all() and not on_bound(own).any()))
 
 
 def set_noise_model(model: Model, kind: NoiseModel) -> None:
@@ -102,48 +154,29 @@ def set_noise_model(model: Model, kind: NoiseModel) -> None:
 def solve_settings(model: Model) -> dict[str, Any]:
     """What every `solve` of this model must be told again, since versions differ in what they remember.
 
-    All remember `freq`, and passing it would trip a deprecation in pandas 3 that the user's own solve does not.
+    All remember `freq`, and 2.x `freq_obs`. Passing those would trip a deprecation in pandas 3.
     """
     settings = model.settings
-    kept = {key: settings.get(key) for key in ("tmin", "tmax", "freq_obs", "fit_constant")}
-    return kept | {"warmup": settings["warmup"].days}
+    keys = ("tmin", "tmax", "freq_obs", "fit_constant") if _is_pastas_1() else ("tmin", "tmax", "fit_constant")
+    return {key: settings.get(key) for key in keys} | {"warmup": settings["warmup"].days}
 
 
-def load(path: Path) -> Model:
-    import pastas
-    from packaging.version import Version
+def kept_weights(model: Model) -> Any:
+    """Those of the last solve on Pastas 1.x, or None. A file gives them back as plain lists."""
+    import pandas as pd
 
-    try:
-        content = json.loads(path.read_bytes())
-    except OSError as error:
-        raise CalibError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    except ValueError as error:
-        raise CalibError(f"{path} is damaged or is not a .pas file ({error}). Save the model again.") from None
-    heads = content.get("oseries") if isinstance(content, dict) else None
-    if not isinstance(heads, dict):
-        raise CalibError(
-            f"{path} is not a Pastas model; it may be one of a pastastore's series files. "
-            "Select only files written by Model.to_file(), or pass store.get_models(name)."
-        )
-    if "series" not in heads:
-        raise CalibError(
-            f"{path} holds a model without its series, as in a pastastore. "
-            "Pass store.get_models(name), or save that with Model.to_file()."
-        )
-    try:
-        written_by = Version(content["file_info"]["pastas_version"])
-        if written_by <= Version(pastas.__version__):
-            with quietly():
-                return pastas.io.load(path)
-    except Exception as error:
-        raise CalibError(
-            f"Pastas {pastas.__version__} cannot load {path} ({error!r}). Either the file is damaged and must be "
-            "saved again, or the installed Pastas, Numba and NumPy do not work together."
-        ) from None
-    raise CalibError(
-        f"{path} was saved by Pastas {written_by}, which is newer than the installed {pastas.__version__} "
-        f"and would be misread. Install Pastas {written_by} or later."
-    )
+    weights = model.settings.get("weights")
+    if isinstance(weights, dict):
+        return pd.Series(weights["data"], pd.to_datetime(weights["index"]).tz_localize(None), dtype=float)
+    return weights
+
+
+def solve_at(model: Model, values: Any, settings: dict[str, Any]) -> None:
+    """Solve from these values and, where the solver allows it, stay there: that gives their standard errors."""
+    for name, value in values.items():
+        model.set_parameter(name, initial=float(value))
+    stay = {"max_nfev": 1} if is_a(model.solver, "LeastSquares") else {}
+    model.solve(**settings | stay | {"report": False})
 
 
 @contextmanager

@@ -42,18 +42,47 @@ def ar1_innovations(left: Array, series: Array) -> Array:
     return np.asarray((series - left * previous(series)) / np.sqrt(1 - left**2))
 
 
+def arma_innovations(left: Array, carried: Array, series: Array) -> Array:
+    """What Pastas' ArmaNoiseModel calls the noise; both factors come from `decay`."""
+    return accumulate(-carried, series - left * previous(series))
+
+
+def deviance(days: Array, series: Array, alpha: float, beta: float | None = None) -> float:
+    """Minus twice the Gaussian log-likelihood, but for a constant: of AR(1) noise or, with `beta`, of ARMA(1,1)."""
+    left = decay(days, alpha)
+    if beta is None:
+        innovations, scales = ar1_innovations(left, series), float(np.log1p(-(left**2)).sum())
+    else:
+        innovations, scales = arma_innovations(left, decay(days, beta), series), 0.0
+    return len(series) * math.log(max(float(np.mean(innovations**2)), 1e-300)) + scales
+
+
 def estimate_alpha(days: Array, series: Array) -> float:
     """The decay time of greatest Gaussian likelihood."""
-
-    def deviance(log_alpha: float) -> float:
-        left = decay(days, math.exp(log_alpha))
-        variance = max(float(np.mean(ar1_innovations(left, series) ** 2)), 1e-300)
-        return len(series) * math.log(variance) + float(np.log1p(-(left**2)).sum())
-
     # Grids, not an optimiser: the likelihood is flat for decay times under the step, and may have two peaks.
     best = math.log(float(np.median(np.diff(days))) / 20)
     grid = np.linspace(best, math.log(days[-1] - days[0]), 40)
     for _ in range(5):
-        best, step = min(grid, key=deviance), grid[1] - grid[0]
+        best, step = min(grid, key=lambda log: deviance(days, series, math.exp(log))), grid[1] - grid[0]
         grid = np.linspace(best - step, best + step, 11)
     return math.exp(best)
+
+
+def estimate_arma(days: Array, series: Array) -> tuple[float, float]:
+    """The `alpha` and `beta` of greatest Gaussian likelihood."""
+    from scipy import optimize  # Slow to import, and most checks never get here.
+
+    step = float(np.median(np.diff(days)))
+
+    # Sought as what is left after a usual step, which passes smoothly through 0.
+    def times(shares: Array) -> tuple[float, float]:
+        alpha, beta = (math.copysign(step / math.log(max(abs(share), 1e-9)), share) for share in shares)
+        return alpha, beta
+
+    longest = math.exp(-step / (days[-1] - days[0]))
+    start = [min(max(math.exp(-step / estimate_alpha(days, series)), 0.1), longest), 0.1]
+    bounds = [(1e-9, longest), (-0.999, 0.999)]
+    found = optimize.minimize(
+        lambda shares: deviance(days, series, *times(shares)), start, method="Nelder-Mead", bounds=bounds, tol=1e-8
+    )
+    return times(found.x)

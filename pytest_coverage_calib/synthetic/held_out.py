@@ -12,7 +12,8 @@ from ..stats.held_out import judge
 from ..values import CalibError, Verdict, require_level, require_number
 from .global_random import GlobalRandom
 from .noise import as_days
-from .original import original_of
+from .original import Original
+from .preparation import original_of
 
 _EARLIER_SHARE = 0.75
 _FLOOR_OF_LEVEL = 0.7
@@ -48,16 +49,24 @@ def check_held_out(
     if split is None:
         split = heads.index[0] + _EARLIER_SHARE * (heads.index[-1] - heads.index[0])
     count = original.earlier_count(split)
-    earlier, later = heads.iloc[:count], heads.iloc[count:]
+    earlier, later = heads.iloc[:count], _weighed(original, heads.iloc[count:])
+    if later.empty:
+        raise CalibError(f"All heads after split={split!r} have a weight of 0. Choose an earlier split.")
     last = f"{earlier.index[-1]:%Y-%m-%d}"
-    model = original.with_heads(earlier)
+    end = original.earlier_end(count)
+    model = original.with_heads(earlier, end)
     with pastas_api.quietly(), GlobalRandom() as generators:
         generators.seed(0, 0)
-        model.solve(report=False, **original.settings | {"tmax": earlier.index[-1]})
-        if not getattr(model.solver.result, "success", True):
+        model.solve(**original.settings | {"tmax": end, "report": False})
+        if not hasattr(model.solver, "prediction_interval"):
+            raise CalibError(
+                f"The solver of {original.source}, {type(model.solver).__name__}, has no prediction_interval to "
+                "judge. Solve the model with least squares."
+            )
+        if not getattr(getattr(model.solver, "result", None), "success", True):
             raise CalibError(f"The refit of {original.source} up to {last} did not converge. Try a later split.")
         band = model.solver.prediction_interval(alpha=1 - level, tmin=earlier.index[-1], tmax=later.index[-1])
-        residuals = model.residuals()
+        residuals = _weighed(original, model.residuals())
     start = heads.index[0]
     at, grid = ((times - start) / pd.Timedelta(days=1) for times in (later.index, band.index))
     low, high = (np.interp(at, grid, limit) for limit in band.to_numpy().T)
@@ -77,6 +86,11 @@ def check_held_out(
         + conclusion[found.verdict]
     )
     return HeldOut(found.verdict, found.coverage, len(later), last, message)
+
+
+def _weighed(original: Original, series: pd.Series) -> pd.Series:
+    """Without the heads that the user set aside with a weight of 0."""
+    return series[original.weights_at(series.index) > 0]
 
 
 def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> HeldOut:

@@ -1,61 +1,74 @@
-"""A user's solved model, copied and checked once in each process so that twins can be cut from it."""
+"""A user's solved model, copied and checked so that twins can be cut from it."""
 
-import hashlib
-import os
 from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..fits import pastas_api
-from ..values import CalibError
-from .noise import AR1
-from .residual_noise import Wild, estimate_noise
+from ..values import Array, CalibError
+from .reproduction import distances, optimum_difference, stderr_difference
+from .residual_noise import ResidualNoise, estimate_noise
 from .series import between
-
-_LARGEST_MOVE = 0.25
-_KEPT = 8
+from .window import TICK, hold_open
 
 
 class Original:
     """Never changes the model that it is given."""
 
     def __init__(self, model: pastas_api.Model, source: str, solve: Mapping[str, Any]) -> None:
-        stored = model.parameters
-        if "optimal" not in stored or stored["optimal"].isna().any():
+        stored = pastas_api.parameter_table(model)
+        if stored.empty or stored["optimal"].isna().any():
             raise CalibError(f"{source} is not solved, so it has no optimum to take as the truth. Solve it first.")
         self.source = source
-        self.optimum: pd.Series = stored["optimal"].astype(float)
-        self.settings = pastas_api.solve_settings(model) | dict(solve)
+        self.optimum: pd.Series = stored["optimal"]
         self.noise_model = pastas_api.noise_model_of(model)
+        self.noise_names: list[str] = list(model.noisemodel.parameters.index) if self.noise_model else []
+        self._stored = stored
+        self._saved_by = pastas_api.saved_by(model)
         self._template = pastas_api.unsolved_copy(model)
+        self._window = model.settings["tmin"], model.settings["tmax"]
+        self._simulation = self._template.simulate(self.optimum.to_numpy())
         observed = self._template.observations()
         self.observed: pd.Series = observed.set_axis(observed.index.as_unit("ns"))
-        self.solved = self._solve()
-        if len(self.solved.observations()) < len(observed) and self.settings["freq_obs"]:
-            # The heads are thinned already, and thinning them again has cost the last one.
-            self.settings["freq_obs"] = self.solved.settings["freq"]
-            self.solved = self._solve()
-        self.free: list[str] = self.optimum.index[self.solved.parameters["vary"].astype(bool)].tolist()
-        self._refuse_if_moved()
+        self.settings, self.solved = self._reproduce(solve)
+        self.free = pastas_api.free_names(self.solved)
         self.residuals: pd.Series = self.solved.residuals(self.optimum.to_numpy())
         self.clean: pd.Series = (self.observed - self.residuals).dropna().rename(observed.name)
-        self.noise_names: list[str] = list(model.noisemodel.parameters.index) if self.noise_model else []
-        self.start = ", ".join(f"{name}={value:.4g}" for name, value in stored["initial"][self.free].items())
+        self._earlier_ends: dict[int, pd.Timestamp] = {}
 
-    def with_heads(self, heads: pd.Series) -> pastas_api.Model:
-        return pastas_api.copy_with_heads(self._template, heads)
+    def with_heads(self, heads: pd.Series, tmax: pd.Timestamp | None = None) -> pastas_api.Model:
+        """An unsolved copy on these heads, which keeps the stored window or the part of it up to `tmax`."""
+        start, end = self._window
+        return pastas_api.copy_with_heads(self._template, hold_open(heads, start, tmax or end, self._simulation))
+
+    @property
+    def start(self) -> pd.Series:
+        return self._stored["initial"][self.free]
+
+    @property
+    def starts_at_optimum(self) -> bool:
+        names = [name for name in self.free if name not in self.noise_names]
+        stderr = pastas_api.parameter_table(self.solved)["stderr"]
+        return bool((distances(self.start[names], self.optimum[names], stderr[names]) < 1).all())
+
+    @property
+    def window_is_wider_than_heads(self) -> bool:
+        return bool(self._window != (self.observed.index[0], self.observed.index[-1]))
+
+    def weights_at(self, times: pd.DatetimeIndex) -> Array:
+        """As Pastas reads them: 1 where none is given, and the sign has no effect."""
+        weights = self.settings.get("weights")
+        return np.ones(len(times)) if weights is None else np.abs(weights.reindex(times).fillna(1).to_numpy(float))
 
     @cached_property
-    def noise(self) -> AR1:
-        return estimate_noise(self.solved, self.optimum, self.residuals)
-
-    @cached_property
-    def wild(self) -> Wild:
-        return Wild.of(self.noise, self.residuals)
+    def noise(self) -> ResidualNoise:
+        if not self.residuals.any():
+            raise CalibError(f"There are no residuals in {self.source} to estimate noise from. Pass noise=.")
+        assumed = pastas_api.assumed_noise(self._template, self._stored.loc[self.noise_names])
+        return estimate_noise(self.residuals, self.weights_at(self.residuals.index), assumed)
 
     def earlier_count(self, split: Any) -> int:
         """How many of the heads lie up to `split`."""
@@ -67,70 +80,50 @@ class Original:
             )
         return count
 
-    def _solve(self) -> pastas_api.Model:
-        model = self.with_heads(self.observed)
-        model.solve(report=False, **self.settings)
-        return model
-
-    def _refuse_if_moved(self) -> None:
-        found = self.solved.parameters.loc[self.free]
-        unit = np.fmax(found["stderr"].astype(float), 1e-6 * self.optimum[self.free].abs())
-        moved = ((found["optimal"] - self.optimum[self.free]).abs() / unit).fillna(0)
-        if found["optimal"].isna().any() or moved.max() > _LARGEST_MOVE:
-            name = moved.idxmax()
-            raise CalibError(
-                f"The stored optimum of {self.source} cannot be reproduced: solving it again on its own heads "
-                f"moves {name} from {self.optimum[name]:.6g} to {found.at[name, 'optimal']:.6g}, which is "
-                f"{moved[name]:.2g} standard errors. Most likely it was solved with something that Pastas does "
-                "not keep (weights=; on 1.x also loss= and ArNoiseModel(norm=False)), or was changed after "
-                "solving. Pass those as synthetic.like(model, solve={...}), or solve and save it again."
-            )
-
-
-_prepared: dict[bytes, Original] = {}
-
-
-def original_of(model_or_path: Any, solve: Mapping[str, Any] | None) -> Original:
-    """Prepared once while the model's contents stay the same."""
-    if pastas_api.is_model(model_or_path):
-        if hasattr(model_or_path.solver, "sampler"):
-            raise CalibError(f"The model {model_or_path.name!r} uses Emcee, which has no twin. Use least squares.")
-        identity = model_or_path.to_dict(file_info=False)
-    elif isinstance(model_or_path, str | os.PathLike):
-        path = Path(model_or_path)
-        status = path.stat() if path.is_file() else None
-        identity = [str(path.absolute()), status and (status.st_mtime_ns, status.st_size)]
-    else:
-        raise CalibError(f"A {type(model_or_path).__name__} is not a model. Pass a solved Pastas model or its path.")
-    digest = hashlib.sha1(usedforsecurity=False)
-    _feed(digest, [identity, solve])
-    key = digest.digest()
-    if key not in _prepared:
-        if pastas_api.is_model(model_or_path):
-            model, source = model_or_path, f"the model {model_or_path.name!r}"
-        else:
-            model, source = pastas_api.load(path), path.name
-        try:
+    def earlier_end(self, count: int) -> pd.Timestamp:
+        """The `tmax` with which a solve reads the first `count` heads, and no others."""
+        if count not in self._earlier_ends:
+            last, following = self.clean.index[count - 1 : count + 1]
             with pastas_api.quietly():
-                _prepared[key] = Original(model, source, solve or {})
-        except CalibError:
-            raise
-        except Exception as error:
-            raise CalibError(f"Pastas cannot copy and solve {source} ({error!r}). Mend the model first.") from error
-        if len(_prepared) > _KEPT:
-            del _prepared[next(iter(_prepared))]
-    return _prepared[key]
+                # Pastas takes the head nearest to each step, and the last head's step may come after it.
+                kept = last in self.with_heads(self.clean.iloc[:count], last).observations(tmax=last).index
+            self._earlier_ends[count] = last if kept else following - TICK
+        return self._earlier_ends[count]
 
+    def _reproduce(self, solve: Mapping[str, Any]) -> tuple[dict[str, Any], pastas_api.Model]:
+        """The keywords with which a copy gives the stored fit, and that copy."""
+        candidates = [pastas_api.solve_settings(self._template) | dict(solve)]
+        if "weights" not in solve and (weights := pastas_api.kept_weights(self._template)) is not None:
+            # They may be left over from an earlier solve, so the fit without them is tried too.
+            candidates.insert(0, candidates[0] | {"weights": weights})
+        refusals = []
+        for settings in candidates:
+            model = self.with_heads(self.observed)
+            model.solve(**settings | {"report": False})
+            if (refusal := self._refusal(model, settings)) is None:
+                return settings, model
+            refusals.append(refusal)
+        raise CalibError(refusals[0])
 
-def _feed(digest: Any, value: Any) -> None:
-    if isinstance(value, pd.Series | pd.DataFrame):
-        _feed(digest, [value.index.values, value.to_numpy()])
-    elif isinstance(value, np.ndarray):
-        digest.update(repr(value.tolist()).encode() if value.dtype == object else value.tobytes())
-    elif isinstance(value, Mapping):
-        _feed(digest, list(value.items()))
-    elif isinstance(value, list | tuple):
-        for part in value:
-            _feed(digest, part)
-    else:
-        digest.update(repr(value).encode())
+    def _refusal(self, copy: pastas_api.Model, settings: dict[str, Any]) -> str | None:
+        free = pastas_api.free_names(copy)
+        stored, found = self._stored.loc[free], pastas_api.parameter_table(copy).loc[free]
+        what, difference = "optimum", optimum_difference(stored, found)
+        if not difference and stderr_difference(stored, found):
+            # A solve that stops a little way off has other slopes, so take them at the stored optimum itself.
+            again = self.with_heads(self.observed)
+            pastas_api.solve_at(again, stored["optimal"], settings)
+            what = "standard errors"
+            difference = stderr_difference(stored, pastas_api.parameter_table(again).loc[free])
+        if not difference:
+            return None
+        installed = pastas_api.version()
+        then = "when it was solved" if self._saved_by == installed else f"Pastas {self._saved_by}, which saved it"
+        return (
+            f"The stored {what} of {self.source} cannot be reproduced: solving it again on its own heads "
+            f"{difference}. Its twins would not test your fit. If it was solved with keywords that Pastas does not "
+            "keep (weights=, Lmfit's scale_covar=; on 1.x also loss=), pass them as synthetic.like(model, "
+            "solve={...}); with ArNoiseModel(norm=False) on 1.x, pass the model and not its file. Otherwise it was "
+            f"changed after solving, or the installed Pastas {installed} gives other results than {then}: if that "
+            "is meant, solve and save it again."
+        )

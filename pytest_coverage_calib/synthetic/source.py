@@ -82,14 +82,15 @@ class Synthetic:
         Heads after `split` are held out. `solve` has the keywords that the model was solved with and that
         Pastas does not keep, such as `weights`.
         """
-        from .original import original_of
-        from .twin import choose_noise, describe, make_twin
+        from .preparation import original_of
+        from .twin import choose_noise, make_twin
+        from .twin_note import add_note
 
         original = original_of(model_or_path, solve)
         source, process = choose_noise(original, noise)
         drawn = self._draw(source, original.clean.index, original.clean.to_numpy())
         if (details := self._replicate.details) is not None:
-            details.setdefault("twins", []).append(describe(original, noise, process, split))
+            add_note(details, original, noise, split)
         return make_twin(original, process, drawn, split)
 
     def _draw(self, process: Noise, times: Any, clean: Array) -> Array:

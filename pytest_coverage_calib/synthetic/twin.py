@@ -26,23 +26,24 @@ class Twin:
 
     def model(self, noise_model: NoiseChoice = "auto") -> pastas_api.Model:
         """A copy of the original on these heads, which a solve starts from the stored initial values."""
-        model = self._original.with_heads(self.head)
+        model = self._original.with_heads(self.head, self._earlier_end)
         pastas_api.set_noise_model(model, choose_noise_model(noise_model, self._original.noise_model))
         return model
 
     @property
     def solve_settings(self) -> dict[str, Any]:
         """Keywords for `Model.solve`."""
-        return self._original.settings | ({"tmax": self.head.index[-1]} if len(self._later_noise) else {})
+        return self._original.settings | ({"tmax": self._earlier_end} if self._earlier_end else {})
 
     def simulation(self, tmin: Any = None, tmax: Any = None) -> pd.Series:
-        """The truth for `ci_simulation`; by default over the calibration window."""
-        return self._original.solved.simulate(self._original.optimum.to_numpy(), **self._window(tmin, tmax))
+        """The truth for `ci_simulation`; by default from the first head to the last."""
+        simulated = self._original.solved.simulate(self._original.optimum.to_numpy(), tmin=tmin, tmax=tmax)
+        return self._cut(simulated, tmin, tmax)
 
     def contribution(self, name: str, tmin: Any = None, tmax: Any = None, **options: Any) -> pd.Series:
         """The truth for `ci_contribution`."""
-        options |= self._window(tmin, tmax)
-        return self._original.solved.get_contribution(name, p=self._parameters_of(name), **options)
+        options |= {"tmin": tmin, "tmax": tmax, "p": self._parameters_of(name)}
+        return self._cut(self._original.solved.get_contribution(name, **options), tmin, tmax)
 
     def step_response(self, name: str, cutoff: float = 0.95, **options: Any) -> pd.Series:
         """The truth for `ci_step_response`, until it reaches `cutoff` of its end.
@@ -61,14 +62,17 @@ class Twin:
         if not len(self._later_noise):
             raise CalibError("This twin has no held-out heads. Make it with synthetic.like(model, split='2012').")
         times = self._original.clean.index[len(self.head) :]
-        grid = self.simulation(tmax=self._original.settings["tmax"])
+        grid = self.simulation(tmax=times[-1])
         nearest, first = np.unique(grid.index.get_indexer(times, method="nearest"), return_index=True)
         return (grid.iloc[nearest] + self._later_noise[first]).rename(self.head.name)
 
-    def _window(self, tmin: Any, tmax: Any) -> dict[str, Any]:
-        if tmax is None and len(self._later_noise):
-            tmax = self.head.index[-1]
-        return {"tmin": tmin, "tmax": tmax}
+    @property
+    def _earlier_end(self) -> pd.Timestamp | None:
+        return self._original.earlier_end(len(self.head)) if len(self._later_noise) else None
+
+    def _cut(self, series: pd.Series, tmin: Any, tmax: Any) -> pd.Series:
+        first, last = self.head.index[[0, -1]]
+        return series.loc[first if tmin is None else None : last if tmax is None else None]
 
     def _parameters_of(self, name: str) -> Array:
         stresses = self._original.solved.stressmodels
@@ -82,7 +86,7 @@ def choose_noise(original: Original, choice: Any) -> tuple[Noise, Any]:
     if isinstance(choice, str):
         if choice not in ("gaussian", "wild"):
             raise CalibError(f"noise={choice!r} is not known. Write 'gaussian', 'wild', None or a process.")
-        return original.wild if choice == "wild" else original.noise, original.noise
+        return original.noise.wild if choice == "wild" else original.noise.gaussian, original.noise.process
     check_noise(choice)
     return choice, choice
 
@@ -94,22 +98,10 @@ def make_twin(original: Original, process: Any, noise: Array, split: Any) -> Twi
         for name, value in process.truth.items():
             if name not in own_names or own_names[name] in original.free:
                 truth[own_names.get(name, name)] = value
+    if split is not None and any(pastas_api.is_a(one, "ChangeModel") for one in original.solved.stressmodels.values()):
+        raise CalibError(
+            f"split={split!r} cannot be used with {original.source}: Pastas scales a ChangeModel's transition to the "
+            "window, so a shorter one has another truth. Leave split= out."
+        )
     count = len(noise) if split is None else original.earlier_count(split)
     return Twin(truth, (original.clean + noise).iloc[:count], original, noise[count:])
-
-
-def describe(original: Original, choice: Any, process: Any, split: Any) -> dict[str, str]:
-    """What a reader must know to judge a twin's verdict."""
-    if isinstance(choice, str):
-        sizes = ", ".join(f"{name.removeprefix('noise_')}={days:.3g} days" for name, days in process.truth.items())
-        kind = "the residuals' innovations with random signs" if choice == "wild" else "Gaussian"
-        noise = f"{kind}, {type(process).__name__} with sigma={process.sigma:.3g}, {sizes}, from the residuals"
-    else:
-        noise = f"as given, {choice if isinstance(choice, Process) else getattr(choice, '__name__', choice)}"
-    shown = original.settings | {"freq": original.solved.settings["freq"]} | ({} if split is None else {"tmax": split})
-    settings = ", ".join(f"{key}={_brief(value)}" for key, value in shown.items() if value is not None)
-    return {"source": original.source, "noise": noise, "start": original.start, "solve": settings}
-
-
-def _brief(value: Any) -> str:
-    return "given" if np.ndim(value) else str(value).removesuffix(" 00:00:00")

@@ -1,11 +1,10 @@
-import json
 import re
 
 import numpy as np
 import pandas as pd
 import pastas as ps
 import pytest
-from pastas_models import COMPONENTS, TIMES, solved
+from pastas_models import COMPONENTS, solved
 from scipy import stats
 
 from pytest_coverage_calib import (
@@ -98,33 +97,6 @@ def test_the_output_says_what_the_verdict_rests_on(model):
 
     text = " ".join(repr(run_study(body, runs=3)).split())
     assert re.search(r"assumes that the model is right. Noise: as given, White.*Start values: s_A=.*warmup=2000", text)
-
-
-def test_lost_weights_are_named_and_can_be_given(draws):
-    weights = pd.Series(np.where(TIMES < "1995", 1, 0.001), TIMES)
-    model = solved("Exponential", AR1(0.05, alpha=100), weights=weights)
-    with pytest.raises(CalibError, match=r"cannot be reproduced.*weights="):
-        draws.like(model)
-    data = draws.like(model, None, solve={"weights": weights})
-    assert_recovers(fit_pastas(data), data.truth, rtol=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        (lambda text: text[:5000], "is damaged or is not a .pas file"),
-        (lambda text: "", "is damaged or is not a .pas file"),
-        (lambda text: text.replace('"StressModel"', '"Nothing"'), "cannot load .* the file is damaged"),
-        (lambda text: text.replace(f'"{ps.__version__}"', '"9.0.0"'), "saved by Pastas 9.0.0, which is newer"),
-        (lambda text: json.dumps({"2000-01-01": 1}), "pastastore's series files"),
-    ],
-)
-def test_a_file_that_cannot_be_used_gets_its_cause(draws, model, tmp_path, spoil, message):
-    path = tmp_path / "model.pas"
-    model.to_file(path)
-    path.write_text(spoil(path.read_text()))
-    with pytest.raises(CalibError, match=message):
-        draws.like(path)
 
 
 def test_other_mistakes(draws, model, tmp_path):

@@ -1,0 +1,121 @@
+"""Read a .pas file, or give the true reason why it cannot be used."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from packaging.version import Version
+
+from ..values import CalibError
+from .pastas_api import Model, quietly
+
+_OLDEST = Version("0.23")
+_EMCEE = ("Emcee", "EmceeSolve")
+# Pastas 2 reads these under their new names.
+_FORMER_CLASSES = ("NoiseModel", "ArmaModel", "LmfitSolve")
+
+
+def read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise CalibError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def emcee_error(source: str) -> CalibError:
+    return CalibError(
+        f"There is no twin of {source}, because it uses Emcee. Solve it with least squares, or record the "
+        "chain of your own fit as Estimate(value, draws=...)."
+    )
+
+
+def load(path: Path, stored: bytes) -> Model:
+    """Not `pastas.io.load`, which trips over a byte-order mark and picks its reader by the exact suffix."""
+    from pastas.io.base import _load_model
+    from pastas.io.pas import pastas_hook
+
+    content = _parse(path, stored)
+    written_by = _require_readable_version(path, content)
+    _require_whole_model(path, content)
+    try:
+        with quietly():
+            return _load_model(json.loads(stored, object_hook=pastas_hook))
+    except Exception as error:
+        raise CalibError(_why_not_loaded(path, content, written_by, error)) from None
+
+
+def _parse(path: Path, stored: bytes) -> dict[str, Any]:
+    try:
+        content = json.loads(stored)
+    except RecursionError:
+        raise CalibError(f"{path} is nested too deeply to be a Pastas model. Save the model again.") from None
+    except ValueError as error:
+        raise CalibError(f"{path} is damaged or is not a .pas file ({error}). Save the model again.") from None
+    if not isinstance(content, dict) or not isinstance(content.get("oseries"), dict):
+        raise CalibError(
+            f"{path} is not a Pastas model; it may be one of a pastastore's series files. "
+            "Select only files written by Model.to_file(), or pass store.get_models(name)."
+        )
+    return content
+
+
+def _require_readable_version(path: Path, content: dict[str, Any]) -> Version:
+    import pastas
+
+    try:
+        written_by = Version(content["file_info"]["pastas_version"])
+    except (KeyError, TypeError, ValueError):
+        raise CalibError(f"{path} does not say which Pastas saved it. Save it again with Model.to_file().") from None
+    if written_by > Version(pastas.__version__):
+        raise CalibError(
+            f"{path} was saved by Pastas {written_by}, which is newer than the installed {pastas.__version__} "
+            f"and would be misread. Install Pastas {written_by} or later."
+        )
+    if written_by < _OLDEST:
+        raise CalibError(
+            f"{path} was saved by Pastas {written_by}, whose format Pastas {pastas.__version__} no longer reads. "
+            f"Load and save it with Pastas {_OLDEST} first."
+        )
+    return written_by
+
+
+def _require_whole_model(path: Path, content: dict[str, Any]) -> None:
+    if "series" not in content["oseries"]:
+        raise CalibError(
+            f"{path} holds a model without its series, as in a pastastore. "
+            "Pass store.get_models(name), or save that with Model.to_file()."
+        )
+    solver = content.get("solver")
+    if isinstance(solver, dict) and solver.get("class") in _EMCEE:
+        raise emcee_error(str(path))
+
+
+def _why_not_loaded(path: Path, content: dict[str, Any], written_by: Version, error: Exception) -> str:
+    import pastas
+
+    start = f"Pastas {pastas.__version__} cannot load {path}"
+    homes = pastas.stressmodels, pastas.rfunc, pastas.recharge, pastas.noisemodels, pastas.transform, pastas.solver
+    known = {*_FORMER_CLASSES, *(name for home in homes for name in dir(home))}
+    foreign = sorted(set(_classes(content)) - known)
+    if foreign or "pastas-plugins" in str(error):
+        lacks = f"it uses {', '.join(foreign)}, which this Pastas does not have" if foreign else str(error).rstrip(".")
+        return (
+            f"{start}: {lacks}. Build a model with parts from pastas-plugins, or with your own, in a fixture, "
+            "and pass that to synthetic.like()."
+        )
+    if isinstance(error, ImportError):
+        return f"{start}, because a package that it needs cannot be imported ({error}). Install or mend that package."
+    return (
+        f"{start}, which Pastas {written_by} saved ({error!r}). Either the file is damaged and must be saved "
+        "again, or the installed Pastas, Numba and NumPy do not work together."
+    )
+
+
+def _classes(content: dict[str, Any]) -> Iterator[str]:
+    parts = [content.get(key) for key in ("stressmodels", "noisemodel", "transform", "solver")]
+    while parts:
+        if isinstance(part := parts.pop(), dict):
+            parts += [value for key, value in part.items() if key != "metadata"]
+            if isinstance(name := part.get("class"), str):
+                yield name

@@ -1,0 +1,72 @@
+"""Baselines of twins across versions of Pastas, and of this package."""
+
+import os
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pastas as ps
+import pytest
+from pastas_models import solved
+
+from pytest_coverage_calib import AR1
+from pytest_coverage_calib.engine import baseline_file
+from pytest_coverage_calib.engine.baseline import Baseline
+from pytest_coverage_calib.engine.settings import Column
+from pytest_coverage_calib.stats.paired import Fits
+from pytest_coverage_calib.synthetic import residual_noise
+
+pytestmark = pytest.mark.pastas
+MODELS = ["--calib-models=*.pas", "--calib-models-against=baseline", "--calib-models-tol=0.2"]
+SAVE = ["--calib-save", "--calib-runs=60"]
+RENAMED = ["One", "ThresholdTransform", "WellModel"]
+
+
+def rewrite_baseline(project, change):
+    (path,) = project.path.glob("calib_baselines/**/*.txt")
+    path.write_bytes(baseline_file.dumps(change(baseline_file.loads(path.read_bytes(), path.name))))
+
+
+def test_a_baseline_of_twins_that_trusted_the_noise_model_gets_the_upgrade_step(project, monkeypatch):
+    def fix_alpha(model):
+        model.set_parameter("noise_alpha", initial=1.0, vary=False)
+
+    def without_recipe(baseline):
+        return replace(baseline, samples=[{key: one[key] for key in ("truth", "data")} for one in baseline.samples])
+
+    solved(noise=AR1(0.05, alpha=50), prepare=fix_alpha).to_file(project.path / "earlier.pas")
+    with monkeypatch.context() as patch:
+        patch.setattr(residual_noise, "_is_borne_out", lambda *args: True)
+        patch.setattr("pytest_coverage_calib.synthetic.preparation._prepared", {})
+        project.run(*MODELS, *SAVE).assert_outcomes(passed=1)
+    assert "no longer those of the baseline" in project.run(*MODELS).text
+    rewrite_baseline(project, without_recipe)
+    result = project.run(*MODELS)
+    result.assert_outcomes(failed=1)
+    assert "To upgrade, run once with --calib-save" in result.text
+
+
+def test_a_baseline_is_read_under_the_names_and_scale_of_the_installed_pastas():
+    forward = not ps.__version__.startswith("1.")
+    then, now, factor = (["s_d", "w_b"], ["s_A", "w_b"], 0.5) if forward else (["s_A", "w_b"], ["s_d", "w_b"], 2)
+    columns = [Column(f"fit/{name}", name, "fit/", False, False) for name in then]
+    samples = [{"truth": {column.name: 4.0 for column in columns}, "data": []}]
+    stored = Baseline(
+        "", 0, 0.95, {"pastas": "1.14.0" if forward else "2.0.1"}, columns, samples, Fits(*np.ones((3, 1, 2)))
+    )
+    details = {"renamings": [["s_d", "s_A", 1], ["w_b", "w_b", 0.5]]}
+    read = stored.under_current_names(details).under_current_names(details)
+    assert [column.short_name for column in read.columns] == now
+    assert read.samples[0]["truth"] == {f"fit/{now[0]}": 4, "fit/w_b": 4 * factor}
+    assert np.concatenate(read.fits).tolist() == [[1, factor], [1, factor], [1, 1]]
+    assert replace(stored, versions={"pastas": ps.__version__}).under_current_names(details).columns == columns
+
+
+@pytest.mark.slow
+def test_renamed_parameters_saved_on_pastas_1_14_are_compared_on_2(project):
+    if not (previous := os.environ.get("CALIB_PREVIOUS_PYTHON")):
+        pytest.skip("CALIB_PREVIOUS_PYTHON does not name a Python with Pastas 1.14")
+    build = f"from pastas_models import solved\nfor name in {RENAMED}: solved(name).to_file(name + '.pas')"
+    subprocess.run([previous, "-c", build], check=True)
+    subprocess.run([previous, "-m", "pytest", *MODELS, *SAVE], check=True)
+    project.run(*MODELS).assert_outcomes(passed=len(RENAMED))
