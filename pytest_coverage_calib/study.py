@@ -119,12 +119,14 @@ def summarize(table: "pd.DataFrame", **keywords: Any) -> "pd.DataFrame":
     """`Study.summary` for estimates made elsewhere, judged with the marker's `keywords`.
 
     The table has a row for each replicate and parameter, with the columns `estimate`, `truth`, and `stderr` or
-    `low` and `high`; and optionally `parameter`, `label`, `replicate`, `df` and `nuisance`.
+    `low` and `high`; and optionally `parameter`, `label`, `replicate`, `df` and `nuisance`. Rows that depend on
+    each other are refused. A few gaps in the replicate numbers count as failed fits, and add the column `missing`.
     """
-    batch = batch_from_frame(table, Settings.parse(keywords))
+    batch, missing = batch_from_frame(table, Settings.parse(keywords))
     check = Check("table", Settings.parse(keywords | {"runs": batch.count}), refuse=False)
     check.read(batch)
-    return Study(check).summary
+    summary = Study(check).summary
+    return summary.assign(missing=missing) if missing else summary
 
 
 def _runner(function: Body, settings: Settings) -> Runner:

@@ -26,7 +26,10 @@ class CalibError(ValueError):
 def require_number(name: str, value: Any, wanted: str, accept: Callable[[float], bool] | None = None) -> float:
     """Return `value` as a finite float, or say what `name` should have been."""
     if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
+        try:
+            number = float(value)
+        except OverflowError:
+            number = math.inf
         if math.isfinite(number) and (accept is None or accept(number)):
             return number
     raise CalibError(f"{name}={value!r} cannot be used: it must be {wanted}.")
@@ -115,6 +118,9 @@ class Change:
     width_ratio: float = math.nan
     wider: float = math.nan
     narrower: float = math.nan
+    much_wider: float = math.nan
+    much_narrower: float = math.nan
+    jumped: float = math.nan
     shift: float = math.nan
     error_ratio: float = math.nan
     projected_coverage: float = math.nan

@@ -9,12 +9,11 @@ import numpy as np
 from ..fits.bands import reduce_band
 from ..fits.derived import Quantities, derive
 from ..fits.readers import interval, read_fit, read_truth
+from ..stats.scale import unit_of
 from ..values import NOISE_PARAMETERS, CalibError, Fit
-from .batch import FIELDS
 from .replicate import Replicate
 from .settings import Column, Settings
 
-_COVERED, _FAILED = FIELDS.index("covered"), FIELDS.index("failed")
 _BOOTSTRAP_BINS = 30
 
 
@@ -28,7 +27,8 @@ class Calib:
 
     @property
     def index(self) -> int:
-        """This replicate's number, from 0."""
+        """This replicate's number, from 0. A body that reads it may be a sweep, and so never passes early."""
+        self._replicate.read_index = True
         return self._replicate.index
 
     @property
@@ -59,18 +59,15 @@ class Calib:
                 raise _mismatch(f"{column.name} was fitted, but has no true value", read, truths)
             else:
                 true_value = math.nan
-            unusable = not math.isfinite(value + stderr + low + high)
-            if unusable and self._settings.judges(column):
+            if not all(map(math.isfinite, (value, stderr, low, high))) and self._settings.judges(column):
                 failure = failure or f"the estimate or standard error of {column.name} is not finite"
             columns.append(column)
-            covered = not unusable and low <= true_value <= high
-            fields += (value, true_value, stderr, low, high, covered, unusable, estimate.at_bound)
+            # The runner scores whole batches.
+            fields += (value, true_value, stderr, low, high, math.nan, not read.converged, estimate.at_bound)
+        replicate.fits.append(range(first, len(columns)))
         if matched < len(truths):
             self._note_unfitted(prefix, read, truths)
-        if failure:
-            replicate.failure = replicate.failure or failure
-            for position in range(first * len(FIELDS), len(fields), len(FIELDS)):
-                fields[position + _COVERED], fields[position + _FAILED] = 0, 1
+        replicate.failure = replicate.failure or failure
         if extra is not None:
             self._record_extra(prefix, extra)
         if replicate.details is not None and not failure:
@@ -93,11 +90,12 @@ class Calib:
         name = str(name)
         reduced = reduce_band(name, band, truth, self.level, stretches)
         for key, part in reduced.stretches.items():
-            replicate.layout.columns.append(Column(f"{name}:{key}" if key else name, name, f"{name}:", True, False))
+            column = Column(f"{name}:{key}" if key else name, name, f"{name}:", True, False)
+            replicate.layout.columns.append(column)
             middle = (part.low + part.high) / 2
             replicate.fields += (middle, part.truth, math.nan, part.low, part.high, part.covered, part.lacking, 0)
-        if reduced.stretches[""].lacking == 1:
-            replicate.failure = replicate.failure or f"the band {name} has no finite point"
+            if part.lacking == 1 and (not key or self._settings.judges(column)):
+                replicate.failure = replicate.failure or f"the band {column.name} has no finite point"
         replicate.layout.bands.append(name)
         replicate.profiles += reduced.profile
         if replicate.details is not None:
@@ -142,10 +140,16 @@ def _mismatch(problem: str, read: Fit, truths: Mapping[str, Any]) -> CalibError:
 
 
 def _describe(details: dict[str, Any], prefix: str, read: Fit) -> None:
+    # By name, since fits without a label share their prefix.
+    names = [f"{prefix}{name}" for name in read]
+    if read.source:
+        details.setdefault("source", {}).update(dict.fromkeys(names, read.source))
     if read.residuals is not None and not read.has_noise_model and np.size(read.residuals) > 10:
-        centred = read.residuals - read.residuals.mean()
+        scaled = np.ravel(read.residuals) / unit_of(read.residuals)
+        centred = scaled - scaled.mean()
         if (power := centred @ centred) > 0:
-            details.setdefault("autocorrelation", {})[prefix] = float(centred[1:] @ centred[:-1] / power)
+            correlation = float(centred[1:] @ centred[:-1] / power)
+            details.setdefault("autocorrelation", {}).update(dict.fromkeys(names, correlation))
     for position, (name, estimate) in enumerate(read.items()):
         if estimate.draws is not None and np.isfinite(estimate.draws).all():
             low, high = np.quantile(estimate.draws, [0.001, 0.999])

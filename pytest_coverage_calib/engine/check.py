@@ -15,7 +15,6 @@ from .settings import Settings
 from .table import Table
 
 SAVED_RUNS = 1000
-_IDENTICAL = 20
 
 
 class ReplicateRaised(Exception):
@@ -62,6 +61,8 @@ class Check:
             raise ReplicateRaised(batch.start, batch.error)
         table = self.table
         if batch.layout is not None and not table.layout.columns:
+            if self.baseline:
+                self.baseline = self.baseline.under_current_names(batch.notes.get(0, {}))
             self._start(batch.layout, batch.start + batch.count)
         if table.size + batch.count > self.limit:  # A journal may hold more than is wanted now.
             table.reserve(table.size + batch.count)
@@ -71,7 +72,7 @@ class Check:
         if self.baseline:
             for index in range(batch.start, min(table.size, DETAILED)):
                 self.baseline.require_same_data(table, index)
-        if batch.start < _IDENTICAL and (table.size >= _IDENTICAL or self.done):
+        if self.done:
             _require_noise(table)
 
     def worst_coverage(self) -> tuple[str, float] | None:
@@ -98,6 +99,7 @@ class Check:
             alpha=settings.alpha,
             beta=settings.beta,
             cap=self._judge.cap,
+            reads_index=table.first_to_read_index < table.size and settings.runs is None,
             failed_fits=dict(table.failures.most_common()),
             messages=dict(table.messages.most_common(10)),
             baseline=Stored(stored_at, self.baseline.runs if self.baseline else table.size)
@@ -142,10 +144,12 @@ class Check:
     def _add_figures(self, result: CheckResult) -> None:
         table = self.table
         failing, unsettled, asked = (self._judge.questions(FAIL), self._judge.questions(OPEN), self._judge.asked)
+        failed_fits = figures.failed_fits(table, self.settings)
         for position, column in enumerate(table.layout.columns):
             # A saved run shows what the target would say of it, and the target does not judge nuisance.
             with_limits = self.mode == "target" or (self.mode == "save" and not column.nuisance)
             one = figures.parameter_figures(table, position, self.settings, with_limits=with_limits)
+            one.failed_fits = failed_fits.get(column.fit, 0)
             one.failing = [question.aspect for question in failing if question.name == column.name]
             one.unsettled = [question.aspect for question in unsettled if question.name == column.name]
             if one.failing or column.name in asked:
@@ -169,12 +173,15 @@ def _require_comparable(settings: Settings, baseline: Baseline) -> None:
 
 
 def _require_noise(table: Table) -> None:
-    estimates = table["estimate"][:_IDENTICAL]
-    estimates = estimates[~np.isnan(estimates).all(axis=1)]
-    identical = len(estimates) > 2 and np.array_equal(estimates[1:], estimates[:-1], equal_nan=True)
-    if identical and not table["at_bound"][0].all():
+    """Only at the end: estimates of a rare event are often equal for a good while."""
+    estimates = table["estimate"]
+    recorded = np.flatnonzero(~np.isnan(estimates).all(axis=1))
+    identical = len(recorded) > 2 and all(
+        np.array_equal(column[recorded[1:]], column[recorded[:-1]], equal_nan=True) for column in estimates.T
+    )
+    if identical and not table["at_bound"][recorded[0]].all():
         raise CalibError(
-            f"The first {len(estimates)} replicates gave identical estimates, so the test draws no noise. Draw it "
+            f"All {len(recorded)} replicates gave identical estimates, so the test draws no noise. Draw it "
             "in the body, from calib.rng or synthetic and without a fixed seed, and solve again after "
             "set_oseries(). For noise-free data, use assert_recovers()."
         )

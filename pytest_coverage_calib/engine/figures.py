@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..stats import bias, measures, paired
-from ..stats.intervals import coverage_interval
-from ..values import Array
+from ..stats.intervals import coverage_interval, half_width
+from ..values import Array, Bias
 from .baseline import Baseline
-from .gates import limit_in_sds
+from .gates import fitted_errors, limit_in_units
 from .result import ParameterResult
 from .settings import Settings
 from .table import Table
@@ -42,15 +42,36 @@ def parameter_figures(table: Table, position: int, settings: Settings, *, with_l
         result.measures = _named(measures.band_performance(covered))
         result.examples["least_covered"] = np.argsort(covered, kind="stable")[:3].tolist()
     elif (usable := fitted & ~np.isnan(truth)).any():
-        sd = _add_estimate_figures(result, table, position, usable, settings.target)
-        if judged and (limit := settings.bias_limit(column)):
-            result.bias_limit = limit_in_sds(table, position, table.size, limit, sd)
-    lags = [lag for details in table.details.values() if (lag := details.get("autocorrelation", {}).get(column.fit))]
+        limit = settings.bias_limit(column) if judged else None
+        errors = fitted_errors(table, position, table.size, limit)
+        result.source = next(iter(_noted(table, "source", column.name)), "")
+        _add_estimate_figures(result, table, position, usable, errors, settings.target)
+        if isinstance(limit, Bias):
+            result.bias_limit_in_units = limit_in_units(table, position, table.size, limit)
+            result.bias_limit = bias.in_sds(result.bias_limit_in_units, errors.sd)
+        else:
+            result.bias_limit = limit
+    lags = _noted(table, "autocorrelation", column.name)
     result.autocorrelation = float(np.median(lags)) if lags else math.nan
     return result
 
 
-def _add_estimate_figures(result: ParameterResult, table: Table, position: int, usable: Array, target: float) -> float:
+def failed_fits(table: Table, settings: Settings) -> dict[str, int]:
+    """For each label and band, the replicates in which any of its judged columns failed."""
+    failed: dict[str, Array] = {}
+    for position, column in enumerate(table.layout.columns):
+        if settings.judges(column):
+            failed[column.fit] = failed.get(column.fit, False) | (table["failed"][:, position] == 1)
+    return {fit: int(which.sum()) for fit, which in failed.items()}
+
+
+def _noted(table: Table, kind: str, name: str) -> list[Any]:
+    return [details[kind][name] for details in table.details.values() if name in details.get(kind, ())]
+
+
+def _add_estimate_figures(
+    result: ParameterResult, table: Table, position: int, usable: Array, errors: bias.Errors, target: float
+) -> None:
     def values(field: str) -> Array:
         column = table[field][:, position]
         return column if usable.all() else column[usable]
@@ -59,19 +80,25 @@ def _add_estimate_figures(result: ParameterResult, table: Table, position: int, 
         _note(result, kind, np.flatnonzero(which) if usable.all() else np.flatnonzero(usable)[which])
 
     error, below, above = (values(field) - values("truth") for field in ("estimate", "low", "high"))
-    errors = bias.clip_errors(error)
-    result.bias = errors.bias
+    stderr, covered = values("stderr"), values("covered")
+    result.bias, result.stuck = errors.bias, errors.stuck
     result.widen = measures.widening(below, above, target)
-    result.measures = _named(measures.performance(error, values("stderr"), below, above))
+    result.measures = _named(measures.performance(error, stderr, below, above))
     if result.measures:
         mean, sd, claimed = (result.measures[name]["value"] for name in ("bias", "empirical_se", "model_se"))
         result.bias_unclipped, result.se_over_sd = bias.in_sds(mean, sd), bias.in_sds(claimed, sd)
     note("below", above < 0)
     note("above", below > 0)
-    note("at_bound", values("at_bound"))
-    note("collapsed", measures.collapsed(values("stderr")))
-    note("clipped", errors.clipped)
-    return errors.sd
+    odd = {"at_bound": values("at_bound"), "collapsed": measures.collapsed(stderr), "clipped": errors.far}
+    for kind, which in odd.items():
+        note(kind, which)
+        if which.any() and not which.all():
+            result.what_if[f"coverage_without_{kind}"] = float(covered[~which].mean())
+    if errors.far.any():
+        result.what_if["mean_error_without_clipped"] = float(error[~errors.far].mean())
+    if result.source in ("pair", "lmfit-minimizer") and len(error) > 1:
+        for kind, df in (("normal", None), ("student", measures.implied_df(stderr))):
+            result.what_if[f"coverage_if_{kind}"] = float(np.mean(np.abs(error) <= half_width(target, df) * stderr))
 
 
 def _note(result: ParameterResult, kind: str, indices: Array) -> None:
@@ -89,7 +116,7 @@ def add_change(result: ParameterResult, table: Table, position: int, baseline: B
     old, new = stored.take(slice(table.size)), table.fits(slice(None), position)
     has_truth = not math.isnan(result.coverage)
     result.change = paired.describe(stored, new, baseline.level, band=result.kind == "band", has_truth=has_truth)
-    changed = paired.differences(old, new, np.array(paired.spread(stored)))
+    changed = paired.differences(old, new, paired.Usual.of(stored))
     _note(result, "changed", np.flatnonzero((np.abs(changed) > 1e-3).any(axis=1)))
 
 

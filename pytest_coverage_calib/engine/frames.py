@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..fits.readers import interval
-from ..values import CalibError, Estimate
+from ..values import Array, CalibError, Estimate
 from .batch import FIELDS, Batch, Layout
 from .result import CheckResult
+from .sample import as_sample, in_time_order, replicate_positions
+from .scoring import FAILED, TRUTH, score
 from .settings import Column, Settings
 from .table import Table
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FIGURES = ("verdict", "truth", "coverage", "bias", "bias_unclipped", "se_over_sd", "widen")
+_KINDS = ("parameter", "band")
 
 
 def summary_frame(result: CheckResult) -> "pd.DataFrame":
@@ -46,15 +49,18 @@ def replicates_frame(table: Table) -> "pd.DataFrame":
         "parameter": pd.Categorical.from_codes(position, [column.name for column in columns]),
         **{name: table[name].ravel() for name in FIELDS},
         "nuisance": np.array([column.nuisance for column in columns])[position],
+        "kind": pd.Categorical.from_codes(np.array([int(column.is_band) for column in columns])[position], _KINDS),
+        "group": pd.Categorical([column.fit for column in columns])[position],
     }
     extras = zip(table.layout.extras, table["extras"].T, strict=True)
+    taken = {*frame, "label", "df"}
     return pd.DataFrame(
-        frame | {f"extra_{name}" if name in frame else name: np.repeat(v, len(columns)) for name, v in extras}
+        frame | {f"extra_{name}" if name in taken else name: np.repeat(v, len(columns)) for name, v in extras}
     )
 
 
-def batch_from_frame(frame: "pd.DataFrame", settings: Settings) -> Batch:
-    """A replicate that lacks a parameter's row is a failed fit of it."""
+def batch_from_frame(frame: "pd.DataFrame", settings: Settings) -> tuple[Batch, int]:
+    """With the count of missing replicate numbers. Those, and a parameter that lacks its row, are failed fits."""
     import pandas as pd
 
     has = set(getattr(frame, "columns", ()))
@@ -63,34 +69,43 @@ def batch_from_frame(frame: "pd.DataFrame", settings: Settings) -> Batch:
             "The table needs rows, and the columns estimate, truth, and stderr or low and high. It has "
             f"{', '.join(sorted(map(str, has))) or 'none'}; use rename() and assign() to make them."
         )
-    frame = frame.reset_index(drop=True)
+    frame = (frame if "replicate" in has else in_time_order(frame)).reset_index(drop=True)
+    of_study = {"kind", "group", "covered", "failed"} <= has and bool(frame["kind"].isin(_KINDS).all())
+    is_band = np.asarray(frame["kind"] == "band") if of_study else np.zeros(len(frame), dtype=bool)
     name = frame["parameter"].astype(str) if "parameter" in has else pd.Series("estimate", frame.index)
     prefix = frame["label"].astype(str) + "/" if "label" in has else pd.Series("", frame.index)
     position, names = pd.factorize(prefix + name, use_na_sentinel=False)
     numbered = frame["replicate"] if "replicate" in has else name.groupby(position).cumcount()
-    replicate, replicates = pd.factorize(numbered, sort=True, use_na_sentinel=False)
+    replicate, missing = replicate_positions(numbered)
     if (twice := pd.Series(replicate * len(names) + position).duplicated()).any():
         row = twice.idxmax()
         raise CalibError(
             f"Replicate {numbered[row]} has {names[position[row]]} twice. Tell them apart with a label column."
         )
-    cells = np.tile([np.nan] * 5 + [0, 1, 0], (len(replicates), len(names), 1))
-    cells[replicate, position] = _fields(frame, prefix + name, settings.target)
-    first = np.unique(position, return_index=True)[1]
-    nuisance = frame["nuisance"].astype(bool) if "nuisance" in has else pd.Series(False, frame.index)
-    columns = [
-        Column(str(n), name[row], prefix[row], False, bool(nuisance[row])) for n, row in zip(names, first, strict=True)
-    ]
-    for fit in {column.fit for column in columns}:
-        own = [p for p, column in enumerate(columns) if column.fit == fit]
-        judged = [p for p in own if settings.judges(columns[p])]
-        if (np.isnan(cells[:, judged, 1]) & (cells[:, judged, 6] == 0)).any():
-            raise CalibError("The truth column has missing values. Give every estimate its true value.")
-        cells[np.ix_(np.flatnonzero(cells[:, judged, 6].any(axis=1)), np.array(own), np.array([5, 6]))] = 0, 1
-    return Batch(0, len(replicates), Layout(columns, [], [], []), cells.reshape(len(replicates), -1))
+    columns = []
+    for full_name, row in zip(names, np.unique(position, return_index=True)[1], strict=True):
+        group = str(frame["group"][row]) if of_study and pd.notna(frame["group"][row]) else ""
+        short_name = group.removesuffix(":") if is_band[row] else name[row].removeprefix(group)
+        nuisance = "nuisance" in has and bool(frame["nuisance"][row])
+        columns.append(Column(str(full_name), short_name, prefix[row] + group, bool(is_band[row]), nuisance))
+
+    cells = np.tile([np.nan] * 5 + [0, 0, 0], (replicate.max() + 1, len(names), 1))
+    cells[:, [column.is_band for column in columns], FAILED] = 1
+    cells[replicate, position] = _fields(frame, prefix + name, is_band, settings.target)
+    fits: dict[str, list[int]] = {}
+    for place, column in enumerate(columns):
+        if not column.is_band:
+            fits.setdefault(column.fit, []).append(place)
+    score(cells, columns, fits.values(), settings)
+    judged = cells[:, [settings.judges(column) for column in columns]]
+    if (np.isnan(judged[..., TRUTH]) & (judged[..., FAILED] == 0)).any():
+        raise CalibError("The truth column has missing values. Give every estimate its true value.")
+    if not of_study:  # A study draws each replicate from its own stream.
+        cells = as_sample(cells, columns, settings, numbered="replicate" in has)
+    return Batch(0, len(cells), Layout(columns, [], [], []), cells.reshape(len(cells), -1)), missing
 
 
-def _fields(frame: "pd.DataFrame", names: "pd.Series", level: float) -> Any:
+def _fields(frame: "pd.DataFrame", names: "pd.Series", is_band: Array, level: float) -> Array:
     def numbers(column: str) -> Any:
         try:
             return frame[column].to_numpy(dtype=float, na_value=np.nan)
@@ -109,9 +124,10 @@ def _fields(frame: "pd.DataFrame", names: "pd.Series", level: float) -> Any:
             for name, value, stderr, df, low, high in zip(names.tolist(), *given.values(), strict=True)
         ]
     )
-    (estimate, stderr, low, high), truth = found.T, numbers("truth")
-    failed = ~np.isfinite(found).all(axis=1) | (numbers("failed") == 1 if "failed" in frame else False)
-    at_bound = numbers("at_bound") if "at_bound" in frame else np.zeros(len(frame))
-    return np.column_stack(
-        [estimate, truth, stderr, low, high, ~failed & (low <= truth) & (truth <= high), failed, at_bound]
+    estimate, stderr, low, high = found.T
+    failed, at_bound = (
+        np.nan_to_num(numbers(key)) if key in frame else np.zeros(len(frame)) for key in ("failed", "at_bound")
     )
+    # A band's points are gone, so only its own shares can say how it did.
+    covered = numbers("covered") if is_band.any() else np.zeros(len(frame))
+    return np.column_stack([estimate, numbers("truth"), stderr, low, high, covered, failed, at_bound])

@@ -33,26 +33,42 @@ class Gate:
         """Before a verdict: reopen what settled earlier but is outside its limit now."""
         return status
 
+    def close(self, runs: int, status: Array) -> Array:
+        """After an early failure: the status if these had been all the runs, as for a table of them."""
+        return status
+
+    def blame(self, question: Question) -> Question:
+        return question
+
 
 class FailureGate(Gate):
-    """The share of failed fits, for each estimator and band."""
+    """For each label and band, the share of replicates in which any of its judged columns failed."""
 
     def __init__(self, table: Table, settings: Settings, judged: Sequence[int]) -> None:
         columns = table.layout.columns
-        # A failed fit fails all its columns, so one stands for them; a band's first column is the whole.
-        first = {columns[position].fit: position for position in reversed(judged)}
-        self._table, self._positions = table, sorted(first.values())
-        self.questions = [Question(columns[p].name, "failed fits") for p in self._positions] or [
-            Question("", "failed fits")
-        ]
+        groups: dict[str, list[int]] = {}
+        for position in judged:
+            groups.setdefault(columns[position].fit, []).append(position)
+        self._table, self._groups = table, {columns[group[0]].name: group for group in groups.values()}
+        self.questions = [Question(name, "failed fits") for name in self._groups or [""]]
         self._rule = CountRule(
             [FAILED_FITS] * len(self.questions), *thresholds(plan.failure_alarm(settings), settings.beta)
         )
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
-        if not self._positions:
+        if not self._groups:
             return self._rule.advance(np.ones((rows.stop - rows.start, 1)), cap)
-        return self._rule.advance(self._table["failed"][rows, self._positions] == 1, cap)
+        failed = self._table["failed"][rows] == 1
+        return self._rule.advance(
+            np.column_stack([failed[:, group].any(axis=1) for group in self._groups.values()]), cap
+        )
+
+    def blame(self, question: Question) -> Question:
+        """The column that failed most."""
+        if not (group := self._groups.get(question.name)):
+            return question
+        worst = group[int((self._table["failed"][:, group] == 1).sum(axis=0).argmax())]
+        return question._replace(name=self._table.layout.columns[worst].name)
 
 
 class CoverageGate(Gate):
@@ -72,23 +88,25 @@ class CoverageGate(Gate):
         return self._rule.advance(np.where(self._lower, 1.0 - covered, np.minimum(covered + failed, 1)), cap)
 
 
-def fitted_errors(table: Table, position: int, runs: int) -> bias.Errors:
-    error = table.fits(slice(runs), position).error
-    return bias.clip_errors(error[~np.isnan(error)])
+def fitted_errors(table: Table, position: int, runs: int, limit: float | Bias | None) -> bias.Errors:
+    """A limit in the parameter's units is about the real mean error, so nothing is clipped for it."""
+    usable = (table["failed"][:runs, position] < 1) & ~np.isnan(table["truth"][:runs, position])
+    estimate, truth, stderr, at_bound = (
+        table[field][:runs, position][usable] for field in ("estimate", "truth", "stderr", "at_bound")
+    )
+    return bias.measure_errors(estimate - truth, stderr, at_bound, clip=not isinstance(limit, Bias))
 
 
-def limit_in_sds(table: Table, position: int, runs: int, limit: float | Bias, sd: float) -> float:
-    if not isinstance(limit, Bias):
-        return limit
+def limit_in_units(table: Table, position: int, runs: int, limit: Bias) -> float:
     if limit.abs is not None:
-        return bias.in_sds(limit.abs, sd)
+        return limit.abs
     truths = table["truth"][:runs, position]
     size = float(np.abs(truths[~np.isnan(truths)]).mean())
     if size == 0:
         raise CalibError(
             f"{limit!r} allows no bias in {table.layout.columns[position].name}, whose truth is 0. Use Bias(abs=...)."
         )
-    return bias.in_sds((limit.rel or 0) * size, sd)
+    return (limit.rel or 0) * size
 
 
 class BiasGate(Gate):
@@ -97,31 +115,48 @@ class BiasGate(Gate):
         self._table, self._limits, self._risks = table, limits, (alarm, miss)
         self._settled = np.zeros(len(limits), dtype=bool)
 
-    def measure(self, runs: int) -> list[tuple[bias.Errors, float]]:
-        """Each parameter's errors, and its limit in their standard deviations."""
-        measured = []
+    def least_limit_in_sds(self, runs: int, *, clip: bool) -> float:
+        """Of the limits in units, in the spread measured so far."""
+        least = math.inf
         for position, limit in self._limits.items():
-            errors = fitted_errors(self._table, position, runs)
-            usable = errors.size > 1
-            measured.append(
-                (errors, limit_in_sds(self._table, position, runs, limit, errors.sd) if usable else math.inf)
-            )
-        return measured
+            errors = fitted_errors(self._table, position, runs, None if clip else limit)
+            if isinstance(limit, Bias) and errors.sd > 0:
+                least = min(least, limit_in_units(self._table, position, runs, limit) / errors.sd)
+        return least
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
         status = np.empty((rows.stop - rows.start, len(self._settled)), dtype=int)
         status[:] = self._settled * OK
-        for runs in sorted({*bias.LOOKS, last}):
+        for runs in sorted({*bias.LOOKS, *bias.LATE_LOOKS, last}):
             if rows.start < runs <= rows.stop:
-                found = np.array([bias.look(*one, *self._risks, last=runs == last) for one in self.measure(runs)])
-                self._settled |= found == OK
+                found, upheld = self._look(runs, last=runs == last)
+                if runs in bias.LATE_LOOKS:  # Or `recheck` would measure again after every further replicate.
+                    self._settled &= upheld
+                if runs in bias.LOOKS or runs == last:
+                    self._settled |= found == OK
                 status[runs - rows.start - 1 :] = self._settled * OK
                 status[runs - rows.start - 1, found == FAIL] = FAIL
         return status
 
     def recheck(self, runs: int, status: Array) -> Array:
-        inside = np.array([abs(errors.bias) <= limit for errors, limit in self.measure(runs)])
-        return np.where((status == OK) & ~inside, OPEN, status)
+        return np.where((status == OK) & ~self._look(runs, last=False)[1], OPEN, status)
+
+    def close(self, runs: int, status: Array) -> Array:
+        found = self._look(runs, last=True)[0]
+        return np.where(found == OPEN, status, found)
+
+    def _look(self, runs: int, *, last: bool) -> tuple[Array, Array]:
+        """Each parameter's status, and whether an earlier settlement still stands."""
+        found, upheld = [], []
+        for position, limit in self._limits.items():
+            errors, in_units = fitted_errors(self._table, position, runs, limit), isinstance(limit, Bias)
+            if isinstance(limit, Bias):
+                limit = limit_in_units(self._table, position, runs, limit) if errors.size > 1 else math.inf
+            found.append(bias.look(errors, limit, *self._risks, last=last, in_units=in_units))
+            inside = abs(errors.mean if in_units else errors.bias) <= limit and not errors.stuck
+            # A far value shows that the spread on which the mean settled was too small.
+            upheld.append(found[-1] == OK if in_units and errors.far.any() else inside)
+        return np.array(found), np.array(upheld)
 
 
 class PairedGate(Gate):
@@ -129,9 +164,8 @@ class PairedGate(Gate):
 
     def __init__(self, table: Table, settings: Settings, positions: list[int], stored: paired.Fits) -> None:
         self._table, self._positions, self._stored = table, positions, stored
-        self._sd = np.array([paired.spread(stored.take((slice(None), k))) for k in range(len(positions))])
-        # Without a tolerance, coverage is not judged, and failed fits only by their own gate.
-        margins = [settings.tol, settings.tol, *[paired.SIGN_MARGIN] * 3]
+        self._usual = paired.Usual.of(stored)
+        margins = paired.margins(settings.tol)
         self._aspects = [aspect for aspect, margin in enumerate(margins) if margin]
         names = [table.layout.columns[position].name for position in positions]
         self.questions = 2 * [Question(name, paired.ASPECTS[aspect]) for aspect in self._aspects for name in names]
@@ -140,6 +174,6 @@ class PairedGate(Gate):
         self._rule = BettingRule(sides, to_fail, -math.log(settings.beta), paired.STAKES)
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
-        changes = paired.differences(self._stored.take(rows), self._table.fits(rows, self._positions), self._sd)
+        changes = paired.differences(self._stored.take(rows), self._table.fits(rows, self._positions), self._usual)
         changes = changes[:, self._aspects].reshape(len(changes), -1)
         return self._rule.advance(np.hstack([1 + changes, 1 - changes]) / 2)

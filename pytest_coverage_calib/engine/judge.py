@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..stats import bias
+from ..stats import bias, design
 from ..stats.rules import FAIL, OK, OPEN
 from ..values import Array, Bias, CalibError, Verdict
 from . import plan
@@ -26,7 +26,7 @@ class Judge:
         self.cap, self.limit = cap, limit
         self.runs = 0
         self.verdict: Verdict | None = None
-        self.replan: Callable[[], int] | None = None
+        self.replan: Callable[[int], int] | None = None
         self._table, self._gates, self._stops_early = table, gates, stops_early
         self._questions = [question for gate in gates for question in gate.questions]
         self.asked = {question.name for question in self._questions if question.aspect != "failed fits"}
@@ -38,31 +38,35 @@ class Judge:
             return
         while self.verdict is None and self.runs < self._table.size:
             stop = min(self._table.size, self.limit, self.runs + 1 + _CELLS_PER_STEP // len(self._questions))
-            if self.replan and stop >= bias.LOOKS[0]:
-                self._step(bias.LOOKS[0])
-                if self.verdict is None:
-                    self.cap = self.limit = self.replan()
+            look = next((runs for runs in bias.LOOKS if self.runs < runs <= stop and runs < self.limit), None)
+            if self.replan and look:
+                self._step(look)
+                if self.verdict is None and (cap := self.replan(look)) != self.limit:
+                    self.cap = self.limit = cap
                     self._table.reserve(max(self.limit, self._table.size))
-                self.replan = None
             else:
                 self._step(stop)
 
     def questions(self, status: int) -> list[Question]:
-        return list(dict.fromkeys(q for q, found in zip(self._questions, self._status, strict=True) if found == status))
+        asked = [(gate, question) for gate in self._gates for question in gate.questions]
+        found = (gate.blame(q) for (gate, q), now in zip(asked, self._status, strict=True) if now == status)
+        return list(dict.fromkeys(found))
 
     def _step(self, stop: int) -> None:
         rows = slice(self.runs, stop)
         parts = [gate.advance(rows, self.cap, self.limit) for gate in self._gates]
         status = np.hstack(parts)
-        deciding = ((status.max(axis=1) == FAIL) | (status.min(axis=1) == OK)) & self._stops_early
+        # The first replicates of a sweep are no sample of it.
+        may_pass = np.arange(rows.start, stop) < self._table.first_to_read_index
+        deciding = ((status.max(axis=1) == FAIL) | ((status.min(axis=1) == OK) & may_pass)) & self._stops_early
         deciding[-1] |= stop == self.limit
         for row in np.flatnonzero(deciding).tolist():
             self.runs = rows.start + row + 1
-            self._status = np.hstack(
-                [gate.recheck(self.runs, part[row]) for gate, part in zip(self._gates, parts, strict=True)]
-            )
+            now = [(gate, gate.recheck(self.runs, part[row])) for gate, part in zip(self._gates, parts, strict=True)]
+            self._status = np.hstack([found for _, found in now])
             if (self._status == FAIL).any():
                 self.verdict = "fail"
+                self._status = np.hstack([gate.close(self.runs, found) for gate, found in now])
             elif (self._status == OK).all():
                 self.verdict = "pass"
             elif self.runs == self.limit:
@@ -120,11 +124,22 @@ def against_target(table: Table, settings: Settings, *, refuse: bool = True) -> 
         table, [gate for gate in gates if gate.questions], cap, settings.runs or cap, stops_early=not settings.runs
     )
 
-    def cap_for_measured_spread() -> int:
-        smallest = _SPREAD_ALLOWANCE * min(limit for _, limit in bias_gate.measure(bias.LOOKS[0]))
+    planned = math.inf
+
+    def cap_for_measured_spread(runs: int) -> int:
+        """Set at the first look, and raised at a later one if the spread has outgrown it."""
+        nonlocal planned
+        measured = bias_gate.least_limit_in_sds(runs, clip=False)
+        if runs > bias.LOOKS[0] and measured >= planned:
+            return judge.cap
+        smallest = _SPREAD_ALLOWANCE * measured
+        # A few far values must not turn a failure into a refusal: the late looks usually find it long before the cap.
+        affordable = 1.11 * math.sqrt(bias.rough_bias_cap(1, alarm, settings.beta) / design.LARGEST_CAP)
+        if runs > bias.LOOKS[0] or bias_gate.least_limit_in_sds(runs, clip=True) > measured:
+            smallest = max(smallest, affordable)
         # Down to a step of 10%, so that checks with about the same spread share one computed design.
-        stepped = 1.1 ** math.floor(math.log(min(smallest, 1.0), 1.1))
-        return plan.cap(settings, alarm, counted.values(), averaged.values(), [*in_sds, stepped])
+        planned = 1.1 ** math.floor(math.log(min(max(smallest, 1e-300), 1.0), 1.1))
+        return max(judge.cap, plan.cap(settings, alarm, counted.values(), averaged.values(), [*in_sds, planned]))
 
     if len(in_sds) < len(limits) and not settings.runs:
         judge.replan = cap_for_measured_spread

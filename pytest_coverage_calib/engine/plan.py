@@ -60,8 +60,9 @@ def _is_affordable(settings: Settings, needed: float, limit: Band | float) -> bo
     else:
         what, remedy = f"a bias of {limit:.2g} standard deviations", "Allow more with bias="
     own_count = f", or ask for runs={2 * math.ceil(needed)}" if 2 * needed < MOST_RUNS else ""
+    runs = f"about {needed:,.0f}" if needed < 1e9 else "over a billion"
     raise CalibError(
-        f"Judging {what} would take about {needed:,.0f} runs; the limit is {design.LARGEST_CAP:,}. {remedy}{own_count}."
+        f"Judging {what} would take {runs} runs; the limit is {design.LARGEST_CAP:,}. {remedy}{own_count}."
     )
 
 
@@ -78,7 +79,7 @@ def least_for_bands(settings: Settings, sides: Sequence[Side]) -> int:
 
 
 def least_for_baseline(settings: Settings) -> int:
-    sides = [paired.side(min(settings.tol or 1, paired.SIGN_MARGIN))]
+    sides = [paired.side(paired.jump_margin(settings.tol))]
     return BettingRule(sides, 0, -math.log(settings.beta), paired.STAKES).runs_to_settle(design.LARGEST_CAP)
 
 

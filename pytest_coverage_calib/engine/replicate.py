@@ -27,7 +27,9 @@ class Replicate:
         self.fields: list[float] = []
         self.extras: list[float] = []
         self.profiles: list[float] = []
+        self.fits: list[range] = []
         self.failure: str | None = None
+        self.read_index = False
         self.details: dict[str, Any] | None = {} if index < DETAILED else None
 
     def end(self) -> None:

@@ -28,9 +28,14 @@ class ParameterResult:
     bias: float = math.nan
     bias_unclipped: float = math.nan
     bias_limit: float | None = None
+    bias_limit_in_units: float | None = None
+    stuck: bool = False
+    failed_fits: int = 0
     se_over_sd: float = math.nan
     widen: float = math.nan
     autocorrelation: float = math.nan
+    source: str = ""
+    what_if: dict[str, float] = field(default_factory=dict)
     measures: dict[str, dict[str, float]] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
     examples: dict[str, list[int]] = field(default_factory=dict)
@@ -61,6 +66,7 @@ class CheckResult:
     alpha: float = math.nan
     beta: float = math.nan
     cap: int = 0
+    reads_index: bool = False
     error: str | None = None
     unfinished: str | None = None
     parameters: list[ParameterResult] = field(default_factory=list)

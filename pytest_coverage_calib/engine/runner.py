@@ -15,6 +15,7 @@ from ..synthetic.global_random import GlobalRandom
 from ..values import CalibError
 from .batch import Batch, Layout
 from .replicate import Replicate
+from .scoring import score
 from .settings import Settings
 from .surroundings import Messages, TimedOut, call_within
 
@@ -45,6 +46,7 @@ class Runner:
         self._is_foreign, self._before_each = is_foreign, before_each
         self._messages = Messages()
         self._checked_layout: Layout | None = None
+        self._checked_fits: list[range] = []
         self.raised: dict[int, BaseException] = {}
         self.appetite = 1
 
@@ -64,7 +66,8 @@ class Runner:
         """Stops short after an error, or if the range turns out to take long."""
         batches: list[Batch] = []
         rows: list[list[list[float]]] = []
-        began = time.perf_counter()
+        fits: list[list[range]] = []
+        began, told = time.perf_counter(), False
         for index in range(start, start + count):
             try:
                 layout, row, note = self._run_one(index)
@@ -77,18 +80,24 @@ class Runner:
             if not batches or (layout is not None and layout is not batches[-1].layout):
                 batches.append(Batch(index, layout=layout))
                 rows.append([])
+                fits.append(self._replicate.fits)
+                told = False
             batch = batches[-1]
             if layout is None:
                 batch.lost.append(batch.count)
             else:
                 rows[-1].append(row)
+            if self._replicate.read_index and not told:  # Only the first matters.
+                note["read_index"] = told = True
             if note:
                 batch.notes[batch.count] = note
             batch.count += 1
             if time.perf_counter() - began > 5 * LEASE_SECONDS:
                 break
-        for batch, values in zip(batches, rows, strict=False):
+        for batch, values, positions in zip(batches, rows, fits, strict=False):
             batch.rows = np.array(values, dtype=float)
+            if batch.layout:
+                score(batch.layout.split(batch.rows)[0], batch.layout.columns, positions, self._settings)
         self.appetite = _next_appetite(sum(batch.count for batch in batches), time.perf_counter() - began)
         return batches
 
@@ -125,7 +134,7 @@ class Runner:
 
     def _layout(self) -> Layout:
         layout = self._replicate.layout
-        if layout == self._checked_layout:
+        if layout == self._checked_layout and self._replicate.fits == self._checked_fits:
             return self._checked_layout
         if not layout.columns:
             raise CalibError("The body recorded nothing. End it with calib.record(fit, truth=...).")
@@ -139,7 +148,7 @@ class Runner:
                 f"{twice[0]} was recorded twice in one replicate. The body is one replicate, so it needs no "
                 "loop; give different estimators different label=."
             )
-        self._checked_layout = layout
+        self._checked_layout, self._checked_fits = layout, self._replicate.fits
         return layout
 
 

@@ -7,11 +7,14 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeVar
 
 from ..stats.sides import Band
-from ..values import Bias, CalibError, require_level, require_number, require_positive, require_whole
+from ..values import Bias, CalibError, require_level, require_number, require_whole
 
 MOST_RUNS = 10_000_000
 LARGEST_SEED = 2**63 - 1
 DEFAULT_BIAS = 0.25
+_LEAST_TOL = 1e-7
+# Longer than this, some systems' timers overflow.
+_LONGEST_TIMEOUT = 10_000_000
 DEFAULT_ALPHA, DEFAULT_BETA = 0.001, 0.01
 
 Value = TypeVar("Value")
@@ -55,15 +58,17 @@ class Settings:
                 guess = "".join(f" Did you mean {close}=?" for close in get_close_matches(name, known, 1))
                 raise CalibError(f"{name}= is not a keyword of a check.{guess} There are {', '.join(known)}.")
         target = require_level("target", keywords.get("target", 0.95))
-        tol = keywords.get("tol", round(min(0.03, 0.6 * (1 - target)), 12))
+        require_number("target", target, "a fraction from 0.001 to 0.999999", lambda t: 0.001 <= t <= 0.999999)
+        tol = keywords.get("tol", _default_tol(target))
         if tol is not None:
             most = min(target, 0.5)
-            tol = require_number("tol", tol, f"a fraction under {most:g}, such as 0.03", lambda t: 0 < t < most)
+            wanted = f"a fraction from {_LEAST_TOL:g} to under {most:g}, such as 0.03"
+            tol = require_number("tol", tol, wanted, lambda t: _LEAST_TOL <= t < most)
         runs, timeout, params = (keywords.get(name) for name in ("runs", "timeout", "params"))
         return cls(
             target=target,
             tol=tol,
-            expect=_ranges(keywords.get("expect")),
+            expect=_ranges(keywords.get("expect"), target),
             bias=_bias_limits(keywords.get("bias", DEFAULT_BIAS)),
             params=None if params is None else _patterns("params", params),
             ignore=_patterns("ignore", keywords.get("ignore") or ()),
@@ -71,7 +76,7 @@ class Settings:
             seed=require_whole("seed", keywords.get("seed", 0), 0, LARGEST_SEED),
             baseline=_switch("baseline", keywords.get("baseline", False)),
             tolerate=_exceptions(keywords.get("tolerate") or ()),
-            timeout=None if timeout is None else require_positive("timeout", timeout),
+            timeout=None if timeout is None else _seconds(timeout),
             share=_switch("share", keywords.get("share", True)),
             alpha=require_risk("alpha", alpha),
             beta=require_risk("beta", beta),
@@ -122,6 +127,15 @@ def require_risk(name: str, value: Any) -> float:
     return require_number(name, value, "a probability from 1e-9 to 0.2", lambda risk: 1e-9 <= risk <= 0.2)
 
 
+def _default_tol(target: float) -> float:
+    return round(min(0.03, 0.6 * (1 - target)), 12)
+
+
+def _seconds(timeout: Any) -> float:
+    wanted = f"seconds above 0 and up to {_LONGEST_TIMEOUT:,}, or None for no limit"
+    return require_number("timeout", timeout, wanted, lambda seconds: 0 < seconds <= _LONGEST_TIMEOUT)
+
+
 def _most_specific(by_pattern: Mapping[str, Value], column: Column, default: Value) -> Value:
     matching = [pattern for pattern in by_pattern if column.matches(pattern)]
     if not matching:
@@ -153,7 +167,7 @@ def _exceptions(value: Any) -> tuple[type[Exception], ...]:
     return kinds
 
 
-def _ranges(value: Any) -> dict[str, tuple[float, float]]:
+def _ranges(value: Any, target: float) -> dict[str, tuple[float, float]]:
     if value is None:
         return {}
     if not isinstance(value, Mapping):
@@ -168,7 +182,20 @@ def _ranges(value: Any) -> dict[str, tuple[float, float]]:
         if len(ends) != 2 or ends[0] >= ends[1]:
             raise CalibError(f"{where}={value[pattern]!r} cannot be used: write (low, high), such as (0.2, 0.5).")
         ranges[pattern] = (ends[0], ends[1])
+        _require_room_at_target(where, *ranges[pattern], target)
     return ranges
+
+
+def _require_room_at_target(where: str, low: float, high: float, target: float) -> None:
+    hair = 0.01 * min(target, 1 - target)
+    at_low, at_high = abs(low - target) < hair, abs(high - target) < hair
+    if at_low or at_high:
+        roomy = Band.around(target, _default_tol(target))
+        raise CalibError(
+            f"{where}=({low:.12g}, {high:.12g}) cannot be used: it ends on the target of {target:g}, so exactly "
+            "calibrated intervals would pass or fail by chance. Leave room, as in "
+            f"({max(roomy.low, 0) if at_low else low:g}, {roomy.high if at_high else high:g})."
+        )
 
 
 def _bias_limits(value: Any) -> dict[str, float | Bias | None] | float | Bias | None:

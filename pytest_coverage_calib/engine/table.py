@@ -1,5 +1,6 @@
 """Every replicate read so far, in index order."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -23,6 +24,7 @@ class Table:
         self.details: dict[int, dict[str, Any]] = {}
         self.failures: Counter[str] = Counter()
         self.messages: Counter[str] = Counter()
+        self.first_to_read_index = math.inf
         self._named_by = 0
         self._arrays: dict[str, Array] = {name: np.empty((0, 0)) for name in (*FIELDS, "extras", "profiles")}
 
@@ -62,6 +64,9 @@ class Table:
             for position, name in enumerate(FIELDS):
                 self._arrays[name][recorded] = fields[:, :, position]
             self._arrays["extras"][recorded], self._arrays["profiles"][recorded] = extras, profiles
+        for offset, note in batch.notes.items():
+            if note.pop("read_index", False):
+                self.first_to_read_index = min(self.first_to_read_index, self.size + offset)
         self.size += batch.count
 
     def keep(self, batch: Batch, size: int) -> None:

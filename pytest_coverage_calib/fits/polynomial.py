@@ -78,7 +78,14 @@ def fit_polynomial(
             coefficient_names(degree), values, covariance.diagonal(), draws, strict=True
         )
     }
-    return Fit(estimates, covariance, residuals=residuals, has_noise_model=correlated, least_squares=least_squares)
+    return Fit(
+        estimates,
+        covariance,
+        residuals=residuals,
+        has_noise_model=correlated,
+        least_squares=least_squares,
+        source="polynomial",
+    )
 
 
 def check_sigma(sigma: Any, size: int) -> Array:

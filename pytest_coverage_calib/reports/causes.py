@@ -1,11 +1,14 @@
-"""A likely cause of a failure, where the evidence is plain."""
+"""A likely cause of a failure, named only where it explains that failure."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
 
 _OFTEN = 0.05
 _AUTOCORRELATED = 0.3
+# A cause must account for this share of the distance between the coverage and the target.
+_EXPLAINED = 0.6
 
 
 class Cause(NamedTuple):
@@ -14,58 +17,163 @@ class Cause(NamedTuple):
 
 
 def likely_cause(result: CheckResult) -> Cause | None:
-    judged = [one for one in result.parameters if one.verdict != NOT_JUDGED and one.kind == "parameter"]
-    failing = [one for one in judged if set(one.failing) - {"failed fits"}]
-    if not failing or any(one.change and one.change.direction == "better" for one in failing):
+    failing = [one for one in result.parameters if one.kind == "parameter" and set(one.failing) - {"failed fits"}]
+    if any(one.change and one.change.direction == "better" for one in failing):
         return None
-    too_low = [one for one in failing if "low" in one.failing or (one.change and one.coverage < result.target - 0.1)]
+    return next((cause for find in _CAUSES for one in failing if (cause := find(one, result))), None)
 
-    def most(kind: str, among: list[ParameterResult], share: float = _OFTEN) -> tuple[ParameterResult, int, int] | None:
-        one = max(among, key=lambda parameter: parameter.counts.get(kind, 0))
-        count = one.counts.get(kind, 0)
-        return (one, count, one.examples[kind][0]) if count >= max(2, share * result.runs) else None
 
-    # A parameter on its bound drags the others along, so it need not be the first to fail.
-    if found := most("at_bound", judged, 0.5) or most("at_bound", failing, 2 * _OFTEN):
-        one, count, example = found
-        text = (
-            f"{one.name} ends on a bound in {count} of {result.runs} runs, where standard errors do not hold; check "
-            "pmin and pmax."
+def _covers_too_little(one: ParameterResult, result: CheckResult) -> bool:
+    """Against a baseline, what was as poor before is not why the check fails."""
+    if one.change:
+        return one.coverage < min(result.target - 0.1, one.change.coverage_before - _OFTEN)
+    return "low" in one.failing
+
+
+def _mends(coverage: float | None, one: ParameterResult, result: CheckResult) -> bool:
+    """Whether `coverage` is most of the way from that of the fits that did not fail to where it should be."""
+    now = one.measures.get("coverage", {}).get("value", one.coverage)
+    goal = one.change.coverage_before if one.change else result.target
+    if one.allowed and not one.allowed[0] < goal < one.allowed[1]:
+        goal = sum(one.allowed) / 2
+    # If the fits that did not fail are in range, the failed ones are the cause.
+    inside = one.allowed and one.allowed[0] <= now <= one.allowed[1]
+    return coverage is not None and not inside and goal != now and (coverage - now) / (goal - now) > _EXPLAINED
+
+
+def _is_often(kind: str, one: ParameterResult, result: CheckResult, share: float) -> bool:
+    return one.counts.get(kind, 0) >= max(2, share * result.runs)
+
+
+def _in_runs(kind: str, one: ParameterResult, result: CheckResult) -> str:
+    return f"in {one.counts[kind]} of {result.runs} runs"
+
+
+def _bound(one: ParameterResult, result: CheckResult) -> Cause | None:
+    if one.change and not _covers_too_little(one, result):
+        return None
+    # A parameter on its bound drags the others of its fit along, so it need not be the first to fail.
+    label = one.name.rpartition("/")[0]
+    beside = [p for p in result.parameters if p.verdict != NOT_JUDGED and p.name.rpartition("/")[0] == label]
+    worst = max(beside, key=lambda parameter: parameter.counts.get("at_bound", 0))
+    if not _is_often("at_bound", worst, result, 0.5):
+        worst = one
+        # With under half of the estimates on it, a bound moves their mean by less than a standard deviation.
+        pushed = "bias" in one.failing and abs(one.bias) < 1
+        explains = pushed or _mends(one.what_if.get("coverage_without_at_bound"), one, result)
+        if not (explains and _is_often("at_bound", one, result, 2 * _OFTEN)):
+            return None
+    return Cause(
+        f"{worst.name} ends on a bound {_in_runs('at_bound', worst, result)}, where standard errors do not hold; check "
+        f"{'pmin and pmax' if worst.source == 'pastas' else 'its bounds'}.",
+        worst.examples["at_bound"][0],
+    )
+
+
+def _collapsed(one: ParameterResult, result: CheckResult) -> Cause | None:
+    narrowed = one.change and one.change.much_narrower >= _OFTEN
+    if not (_is_often("collapsed", one, result, _OFTEN) and (narrowed or _covers_too_little(one, result))):
+        return None
+    runs, example = _in_runs("collapsed", one, result), one.examples["collapsed"][0]
+    if one.counts["collapsed"] > result.runs / 2:
+        return Cause(f"the standard error of {one.name} is 0 {runs}; the data may say nothing about it.", example)
+    if not (narrowed or _mends(one.what_if.get("coverage_without_collapsed"), one, result)):
+        return None
+    remedy = "; check the solver's Jacobian" if one.source not in ("", "polynomial") else ""
+    return Cause(
+        f"the standard error of {one.name} collapses, to under a tenth of its median, {runs}{remedy}.", example
+    )
+
+
+def _always_tiny(one: ParameterResult, result: CheckResult) -> Cause | None:
+    if not (_covers_too_little(one, result) and one.coverage < _OFTEN and one.se_over_sd < 1e-3):
+        return None
+    return Cause(
+        f"the standard error of {one.name} is practically 0 in every run ({one.se_over_sd:.1g} of its spread), as when "
+        "parameters differ too much in size for the covariance; rescale the parameters to about 1.",
+        None,
+    )
+
+
+def _wrong_optimum(one: ParameterResult, result: CheckResult) -> Cause | None:
+    if not _is_often("clipped", one, result, 0.01):
+        return None
+    limit, rest = one.bias_limit_in_units, one.what_if["mean_error_without_clipped"]
+    if not (
+        (_covers_too_little(one, result) and _mends(one.what_if.get("coverage_without_clipped"), one, result))
+        or ("bias" in one.failing and limit is not None and abs(rest) <= limit)
+        or (
+            "estimate jumps" in one.failing
+            and one.change
+            and one.change.jumped < 2 * one.counts["clipped"] / result.runs
         )
-        return Cause(text, example)
-    if found := most("collapsed", failing):
-        one, count, example = found
-        if count > result.runs / 2:
-            return Cause(
-                f"the standard error of {one.name} is 0 in {count} of {result.runs} runs; the data may say nothing "
-                "about it.",
-                example,
-            )
-        text = (
-            f"the standard error of {one.name} collapses, to under a tenth of its median, in {count} of {result.runs} "
-            "runs; check the solver's Jacobian."
-        )
-        return Cause(text, example)
-    for one in too_low:
-        if one.autocorrelation > _AUTOCORRELATED:
-            text = (
-                f"the residuals are autocorrelated ({one.autocorrelation:.2f} from one to the next), but the fit has "
-                "no noise model; add one."
-            )
-            return Cause(text, None)
-    if found := most("clipped", failing, 0.02):
-        one, count, example = found
+    ):
+        return None
+    return Cause(
+        f"{one.name} ends far from the rest {_in_runs('clipped', one, result)}, most likely at a wrong optimum; try "
+        "other start values.",
+        one.examples["clipped"][0],
+    )
+
+
+def _autocorrelation(one: ParameterResult, result: CheckResult) -> Cause | None:
+    # It makes standard errors too small, and causes no bias; a biased fit has such residuals whatever its noise.
+    narrow = one.se_over_sd < 0.9 and abs(one.bias) < 2
+    if not (_covers_too_little(one, result) and one.autocorrelation > _AUTOCORRELATED and narrow):
+        return None
+    if one.source == "pastas":
+        remedy = "has no noise model; add one"
+    else:
+        remedy = "takes them as independent; model their correlation, as generalised least squares does"
+    return Cause(
+        f"the residuals are autocorrelated ({one.autocorrelation:.2f} from one to the next), but the fit {remedy}.",
+        None,
+    )
+
+
+def _bias(one: ParameterResult, result: CheckResult) -> Cause | None:
+    if not (_covers_too_little(one, result) and abs(one.bias) > 0.5):
+        return None
+    fitted = result.runs - one.counts["failed"]
+    side = next((side for side in ("above", "below") if one.counts[side] == fitted >= 4), None)
+    every = f"every interval of {one.name} lies {side} the truth" if side else ""
+    centred = one.measures["bias_eliminated_coverage"]["value"]
+    if one.stuck:
+        return Cause(f"{one.name} stays on one value, whatever the data; check that the fit varies it.", None)
+    if _mends(centred, one, result):
         return Cause(
-            f"{one.name} ends far from the rest in {count} of {result.runs} runs, most likely at a wrong optimum; try "
-            "other start values.",
-            example,
+            f"bias, not narrow intervals: {one.name} is off by {one.bias:+.3g} standard deviations, and would be "
+            f"covered in {centred:.0%} of the runs without that{every and '; ' + every}.",
+            None,
         )
-    for one in too_low:
-        centred = one.measures.get("bias_eliminated_coverage", {}).get("value", 0)
-        if abs(one.bias) > 0.5 and centred - one.coverage > 0.6 * (result.target - one.coverage):
-            text = (
-                f"bias, not narrow intervals: {one.name} is off by {one.bias:+.2g} standard deviations, and would be "
-                f"covered in {centred:.0%} of the runs without that."
-            )
-            return Cause(text, None)
+    return Cause(f"{every}, so look for a bias before widening them.", None) if every else None
+
+
+def _degrees_of_freedom(one: ParameterResult, result: CheckResult) -> Cause | None:
+    if not 0.8 < one.se_over_sd < 1.25:
+        return None
+    student, normal = (one.what_if.get(f"coverage_if_{kind}") for kind in ("student", "normal"))
+    if one.source == "pair" and "low" in one.failing and _mends(student, one, result):
+        return Cause(
+            "a (popt, pcov) pair gets normal intervals, which are too narrow for few points; record each parameter as "
+            "Estimate(value, stderr, df=points - parameters).",
+            None,
+        )
+    if one.source == "lmfit-minimizer" and "high" in one.failing and _mends(normal, one, result):
+        return Cause(
+            "a bare lmfit result gets Student's intervals, which are too wide for few points if it was fitted with "
+            "scale_covar=False; then record each parameter as Estimate(value, stderr).",
+            None,
+        )
     return None
+
+
+_CAUSES: tuple[Callable[[ParameterResult, CheckResult], Cause | None], ...] = (
+    _bound,
+    _collapsed,
+    _always_tiny,
+    _autocorrelation,
+    _wrong_optimum,
+    _bias,
+    _degrees_of_freedom,
+)

@@ -3,6 +3,8 @@
 import math
 
 from ..engine.result import CheckResult, ParameterResult
+from ..stats.paired import MOVE_JUMP
+from ..values import Change
 from .formats import listed, percent
 
 _LOOKS = {"better": "looks better", "worse": "looks worse", "neither": "looks neither better nor worse"}
@@ -29,6 +31,20 @@ def what_moved(one: ParameterResult, result: CheckResult) -> str:
                 f"the intervals of {one.name} are {float(f'{times:.2g}'):g} times "
                 f"{'wider' if ratio > 1 else 'narrower'}"
             )
+    scattered = "width scatter" in one.failing and "width" not in one.failing
+    jumped = "width jumps" in one.failing or (scattered and change.much_wider + change.much_narrower > 0.05)
+    if jumped and not ("width" in one.failing and _is_one_way(change)):
+        shares = _shares(
+            {"about twice as wide or more": change.much_wider, "about half as wide or less": change.much_narrower}
+        )
+        parts.append(f"the intervals of {one.name} are {shares}")
+    elif scattered:
+        parts.append(f"the intervals of {one.name} are {_shares({'wider': change.wider, 'narrower': change.narrower})}")
+    if "estimate jumps" in one.failing:
+        parts.append(
+            f"the estimates of {one.name} moved by over {MOVE_JUMP:g} standard deviations in {change.jumped:.0%} of "
+            "the runs"
+        )
     if "estimate" in one.failing:
         parts.append(f"the estimates of {one.name} moved by {change.shift:+.2f} standard deviations")
     if "distance" in one.failing and not math.isnan(change.error_ratio):
@@ -39,6 +55,15 @@ def what_moved(one: ParameterResult, result: CheckResult) -> str:
     if result.baseline and result.runs < result.baseline.runs and not math.isnan(change.projected_coverage):
         text += f" (about {percent(change.projected_coverage, 0)} over all {result.baseline.runs} stored runs)"
     return text[0].upper() + text[1:] + "." if parts else text + "."
+
+
+def _is_one_way(change: Change) -> bool:
+    """Whether the median ratio of the widths tells it all."""
+    return max(change.much_wider, change.much_narrower) > 0.5 and min(change.much_wider, change.much_narrower) < 0.05
+
+
+def _shares(shares: dict[str, float]) -> str:
+    return " and ".join(f"{how} in {share:.0%}" for how, share in shares.items() if share) + " of the runs"
 
 
 def direction(result: CheckResult) -> str:

@@ -3,6 +3,7 @@
 import math
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+from ..stats.paired import jump_margin
 from ..stats.sides import FAILED_FITS
 from . import changes
 from .formats import allowed_range, counted, level, listed, number, percent, percent_beside
@@ -62,10 +63,13 @@ def _is_plainly_outside(one: ParameterResult) -> bool:
 
 
 def _failures(one: ParameterResult, result: CheckResult) -> list[str]:
-    lines, runs, failed = [], result.runs, one.counts["failed"]
+    lines, runs, failed = [], result.runs, one.failed_fits
     if "failed fits" in one.failing:
-        whose = f" of {one.name}" if one.kind == "band" or "/" in one.name else ""
+        alike = all(other.counts["failed"] == failed for other in result.parameters)
+        whose = f" of {one.name}" if one.kind == "band" or "/" in one.name or not alike else ""
         share = percent_beside(failed / runs, [FAILED_FITS.edge])
+        if one.counts["failed"] < failed:
+            whose, share = "", f"{share}, {one.counts['failed']} of them in {one.name}"
         lines.append(f"{failed} of {runs} fits{whose} failed ({share}); at most {level(FAILED_FITS.edge)} may.")
     if one.allowed and {"low", "high"} & set(one.failing):
         too_low = "low" in one.failing
@@ -79,14 +83,15 @@ def _failures(one: ParameterResult, result: CheckResult) -> list[str]:
         lines.append(f"{text}; {allowed_range(*one.allowed)} is allowed.{_rescaling(one, too_low, result.target)}")
     if "bias" in one.failing and one.bias_limit is not None:
         size = one.measures["bias"]["value"]
-        sds = (
-            f" ({abs(one.bias):.3g} standard deviations; {one.bias_limit:.3g} is allowed)"
-            if abs(one.bias) < 1e3
-            else ""
-        )
+        if one.bias_limit_in_units is not None:
+            limit = f"; {one.bias_limit_in_units:.3g} is allowed"
+        elif abs(one.bias) < 1e3:
+            limit = f" ({abs(one.bias):.3g} standard deviations; {one.bias_limit:.3g} is allowed)"
+        else:
+            limit = ""
         lines.append(
             f"{one.name}: the estimates are too {'high' if one.bias > 0 else 'low'}, by {abs(size):.3g} on "
-            f"average{sds}."
+            f"average{limit}."
         )
     if one.change and set(one.failing) - {"failed fits"}:
         lines.append(changes.what_moved(one, result))
@@ -100,6 +105,11 @@ def _rescaling(one: ParameterResult, too_low: bool, target: float) -> str:
 
 
 def _undecided(result: CheckResult) -> str:
+    if stuck := [one.name for one in result.parameters if one.stuck and "bias" in one.unsettled]:
+        return (
+            f"The estimates of {listed(stuck)} stay on one value or on a bound, so {result.runs} runs cannot clear "
+            "their bias. Check the start values and bounds, or leave them out with ignore=."
+        )
     open_names = listed([one.name for one in result.parameters if one.unsettled]) or "the share of failed fits"
     if result.mode == "baseline":
         remedy = "Store a longer baseline with --calib-save --calib-runs, or widen tol=."
@@ -112,10 +122,11 @@ def _undecided(result: CheckResult) -> str:
 
 def _ruled_out(result: CheckResult) -> str:
     if result.mode == "baseline":
-        coverage = f"a change in coverage of {200 * result.tol:.3g} points, and " if result.tol else ""
+        coverage = f"a change in coverage of {200 * result.tol:.3g} points, " if result.tol else ""
         return (
-            f"A pass rules out {coverage}widths that change by 5% or estimates that move by 0.1 sd, one way, in 30% of "
-            "the runs."
+            f"A pass rules out {coverage}widths that double or halve or estimates that move by 3 sd in "
+            f"{200 * jump_margin(result.tol):.3g}% of the runs, and widths that change by 5% or estimates that move by "
+            "0.1 sd, one way, in 30%."
         )
     groups: dict[str, list[str]] = {}
     for one in result.parameters:
@@ -160,6 +171,12 @@ def notes(result: CheckResult) -> list[str]:
     lines = []
     if result.verdict == "fail" and result.mode == "target" and result.runs >= result.cap and _is_near_miss(result):
         lines.append("A close call: the allowed range lies within the Monte Carlo error, so another seed could pass.")
+    if result.reads_index and result.verdict != "fail" and not result.error:
+        end = "the end of its baseline" if result.mode == "baseline" else f"the cap of {result.cap}"
+        lines.append(
+            f"The body reads calib.index, so it may be a sweep, of which the first runs are no sample. It cannot pass "
+            f"before {end}. Draw from calib.rng to stop early, or give a sweep's length as runs=."
+        )
     if result.failed_fits:
         reasons = "; ".join(f"{reason} ({count})" for reason, count in result.failed_fits.items())
         lines.append(f"Failed fits: {percent(sum(result.failed_fits.values()) / result.runs)} of the runs: {reasons}.")

@@ -9,20 +9,29 @@ from scipy import special
 
 from ..values import Array
 from .rules import FAIL, OK, OPEN
+from .scale import mean_and_sd
+from .spread import typical_spread
 
 LOOKS = (50, 100, 200, 400)
+# These can only fail. A check that lasts so long has a limit large enough that the looks above leave them the risk.
+LATE_LOOKS = (800, 1600, 3200, 6400, 12800, 25600)
 _SHARES = len(LOOKS) + 1
 _CLIP = 10
-_MAD_TO_SD = 1.4826
+_STUCK_ON_BOUND = 0.9
 
 
 class Errors(NamedTuple):
-    """Estimates minus truth, with far values pulled in so that a few wrong optima cannot hide a bias."""
+    """Estimates minus truth. `far` marks those far from the rest, and `claimed` is the median standard error.
+
+    Estimates that are `stuck` do not follow the data, so their spread is no evidence of a small bias.
+    """
 
     size: int
     mean: float
     sd: float
-    clipped: Array
+    far: Array
+    claimed: float = 0.0
+    stuck: bool = False
 
     @property
     def bias(self) -> float:
@@ -35,32 +44,41 @@ def in_sds(value: float, sd: float) -> float:
     return value / sd
 
 
-def robust_sd(values: Array) -> float:
-    return _MAD_TO_SD * float(np.median(np.abs(values - np.median(values))))
+def measure_errors(
+    errors: Array, stderr: Array | None = None, at_bound: Array | None = None, *, clip: bool = True
+) -> Errors:
+    """`clip` pulls far values in, or a few wrong optima would inflate the spread and hide a bias measured in it."""
+    if len(errors) < 2:
+        return Errors(len(errors), math.nan, math.nan, np.zeros(len(errors), dtype=bool))
+    centre, reach = float(np.median(errors)), _CLIP * typical_spread(errors, stderr, at_bound) or math.inf
+    kept = np.clip(errors, centre - reach, centre + reach)
+    mean, sd = mean_and_sd(kept if clip else errors)
+    stuck = sd <= 1e-12 * abs(mean) or (at_bound is not None and at_bound.mean() >= _STUCK_ON_BOUND)
+    claimed = 0.0 if stderr is None else float(np.median(stderr))
+    return Errors(len(errors), mean, sd, kept != errors, claimed, bool(stuck))
 
 
 def clip_errors(errors: Array) -> Errors:
-    if len(errors) < 2:
-        return Errors(len(errors), math.nan, math.nan, np.zeros(len(errors), dtype=bool))
-    centre, reach = np.median(errors), _CLIP * robust_sd(errors) or math.inf
-    kept = np.clip(errors, centre - reach, centre + reach)
-    with np.errstate(all="ignore"):
-        return Errors(len(errors), float(kept.mean()), float(kept.std(ddof=1)), kept != errors)
+    return measure_errors(errors)
 
 
-def look(errors: Errors, limit: float, alarm: float, miss: float, *, last: bool) -> int:
-    """The status at one look; `limit` is in standard deviations.
+def look(errors: Errors, limit: float, alarm: float, miss: float, *, last: bool, in_units: bool = False) -> int:
+    """The status at one look; `limit` is in standard deviations, or `in_units` of the parameter.
 
     At the last look any bias over the limit fails if it is clearly not zero, which from `bias_cap`
     replicates on means that the limit alone decides.
     """
-    size, bias = errors.size, abs(errors.bias)
-    if math.isnan(bias):
+    if math.isnan(errors.bias):
         return OPEN
-    if bias <= limit:
-        return OK if _chance_of_missing(bias, limit, size) <= miss / _SHARES else OPEN
+    size, off = errors.size, abs(errors.mean)
+    # Estimates of a rare event can all be equal for a while, so until the end they get the spread that they claim.
+    sd = max(errors.sd, errors.claimed) if errors.stuck and not last else errors.sd
+    allowed = limit if in_units else limit * sd
+    if off <= allowed:
+        settles = not errors.stuck and _chance_of_missing(off / sd, allowed / sd, size) <= miss / _SHARES
+        return OK if settles else OPEN
     margin = -float(special.stdtrit(size - 1, alarm / _SHARES / 2)) / math.sqrt(size)
-    return FAIL if bias > margin + (0 if last else limit) else OPEN
+    return FAIL if off > margin * sd + (0 if last else allowed) else OPEN
 
 
 def _chance_of_missing(bias: float, limit: float, size: int) -> float:
@@ -73,7 +91,7 @@ def _chance_of_missing(bias: float, limit: float, size: int) -> float:
 
 def rough_bias_cap(limit: float, alarm: float, miss: float) -> float:
     quantile = float(special.ndtri(min(alarm / _SHARES / 2, miss / _SHARES)))
-    return (quantile / limit) ** 2 if limit else math.inf
+    return (quantile / limit) ** 2 if limit > 1e-100 else math.inf
 
 
 @lru_cache(maxsize=256)
@@ -90,4 +108,4 @@ def bias_cap(limit: float, alarm: float, miss: float) -> int:
 
 def least_bias_runs(limit: float, miss: float) -> int:
     """The fewest replicates with which a mean error of exactly zero settles."""
-    return math.ceil((float(special.ndtri(miss / _SHARES)) / (2 * limit)) ** 2)
+    return math.ceil(min(float(special.ndtri(miss / _SHARES)) / (-2 * limit), 1e9) ** 2)

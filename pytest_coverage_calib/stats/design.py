@@ -22,7 +22,7 @@ def rough_cap(sides: Iterable[Side], alarm: float, miss: float) -> float:
     """The normal approximation to a test of fixed size: instant, and somewhat under the real cap."""
     return max(
         (
-            float(special.ndtri(risk)) ** 2 * rate * (1 - rate) / (side.edge - rate) ** 2
+            float(special.ndtri(risk)) ** 2 * rate * (1 - rate) / gap if (gap := (side.edge - rate) ** 2) else math.inf
             for side in sides
             for rate, risk in ((side.rate, alarm), (side.excess, miss))
         ),

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..values import Array
 from .intervals import half_width
+from .scale import mean_and_sd, unit_of
 
 COLLAPSED = 0.1
 _LEAST_BEYOND_QUANTILE = 4
@@ -17,12 +18,12 @@ def performance(error: Array, stderr: Array, below: Array, above: Array) -> dict
     if size < 2:
         return {}
     with np.errstate(all="ignore"):
-        empirical = error.std(ddof=1)
-        bias = error.mean()
-        mse, mse_error = _mean(error**2)
-        variance, variance_error = _mean(stderr**2)
-        model = np.sqrt(variance)
-        model_error = variance_error / (2 * model)
+        bias, empirical = map(np.float64, mean_and_sd(error))
+        unit = unit_of(error)
+        mse, mse_error = (value * unit * unit for value in _mean((error / unit) ** 2))
+        unit = unit_of(stderr)
+        variance, variance_error = _mean((stderr / unit) ** 2)
+        model, model_error = np.sqrt(variance) * unit, variance_error / (2 * np.sqrt(variance)) * unit
         ratio = model / empirical
         measures = {
             "bias": (bias, empirical / math.sqrt(size)),
@@ -75,6 +76,12 @@ def widening(below: Array, above: Array, target: float) -> float:
 def normal_widening(coverage: float, target: float) -> float:
     """The same from the coverage alone, if the errors are normal."""
     return half_width(target) / half_width(coverage) if 0 < coverage < 1 else math.nan
+
+
+def implied_df(stderr: Array) -> float:
+    """The degrees of freedom of standard errors that scatter as these do, if they come from normal residuals."""
+    mean, sd = mean_and_sd((stderr / unit_of(stderr)) ** 2)
+    return max(2 * (mean / sd) ** 2, 1.0) if sd else math.inf
 
 
 def collapsed(stderr: Array) -> Array:

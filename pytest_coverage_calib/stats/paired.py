@@ -6,15 +6,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..values import Array, Change
-from .bias import clip_errors, robust_sd
+from .bias import clip_errors
 from .measures import normal_widening
+from .scale import mean_and_sd, root_mean_square
 from .sides import Side
+from .spread import typical_spread
 
-ASPECTS = ("coverage", "failures", "width", "estimate", "distance")
+# A jump is a large step. It is counted twice, as up or down and as outward or inward, so that jumps cannot cancel.
+_JUMPS = ("width jumps", "width jumps", "estimate jumps", "estimate jumps")
+_STEPS = ("width", "width scatter", "estimate", "distance")
+ASPECTS = ("coverage", "failures", *_STEPS, *_JUMPS)
 STAKES = (0.05, 0.2, 0.5, 0.95)
 SIGN_MARGIN = 0.15
 WIDTH_STEP = 1.05
 MOVE_STEP = 0.1
+# Somewhat under a doubling and 3 sd, so that those count whatever the rounding and the error in the stored sd.
+WIDTH_JUMP = 1.9
+MOVE_JUMP = 2.5
+# It settles within the runs that failed fits need anyway.
+_JUMP_MARGIN_WITHOUT_TOL = 0.033
 
 
 class Fits(NamedTuple):
@@ -26,6 +36,32 @@ class Fits(NamedTuple):
 
     def take(self, index: Any) -> "Fits":
         return Fits(*(values[index] for values in self))
+
+
+class Usual(NamedTuple):
+    """The stored fits' spread, median error and median width: a number for each parameter."""
+
+    sd: Array
+    error: Array
+    width: Array
+
+    @classmethod
+    def of(cls, stored: Fits) -> "Usual":
+        """`stored` is of one parameter, or has a column for each."""
+        if stored.error.ndim == 2:
+            return cls(*np.array([cls.of(stored.take((slice(None), k))) for k in range(stored.error.shape[1])]).T)
+        fitted = stored.take(~np.isnan(stored.error))
+        medians = [np.median(values) if len(values) else math.nan for values in (fitted.error, fitted.width)]
+        return cls(*map(np.array, (spread(stored), *medians)))
+
+
+def margins(tol: float | None) -> list[float | None]:
+    """The allowed mean of each aspect. Without `tol` coverage is not judged, and failed fits only by their share."""
+    return [tol, tol, *[SIGN_MARGIN] * len(_STEPS), *[jump_margin(tol)] * len(_JUMPS)]
+
+
+def jump_margin(tol: float | None) -> float:
+    return min(tol or _JUMP_MARGIN_WITHOUT_TOL, SIGN_MARGIN)
 
 
 def side(margin: float) -> Side:
@@ -40,27 +76,43 @@ def spread(fits: Fits) -> float:
         return math.nan
     # Estimates that sit on a bound differ only in their last digits, which is no unit to measure in.
     floor = max(1e-3 * float(np.median(fitted.width)), 1e-9 * float(np.median(np.abs(fitted.error))))
-    return max(robust_sd(fitted.error) or float(fitted.error.std()), floor)
+    return max(typical_spread(fitted.error, fitted.width / 4) or mean_and_sd(fitted.error)[1], floor)
 
 
-def differences(old: Fits, new: Fits, sd: Array) -> Array:
-    """The values y, as (replicate, aspect, parameter). A comparison with a failed fit's NaN gives 0."""
+def differences(old: Fits, new: Fits, usual: Usual) -> Array:
+    """The values y, as (replicate, aspect, parameter). A comparison with a failed fit's NaN gives 0.
 
-    def sign(up: Array, down: Array) -> Array:
-        return np.asarray(up.astype(float) - down)
-
-    step = MOVE_STEP * sd
-    moved, farther = new.error - old.error, np.abs(new.error) - np.abs(old.error)
+    Each changes its sign if old and new change places, so its mean is 0 while the two are alike.
+    """
+    moved = new.error - old.error
+    width_step, width_jump = (_rescaled(old, new, factor) for factor in (WIDTH_STEP, WIDTH_JUMP))
+    move_jump = _beyond(moved, MOVE_JUMP * usual.sd)
+    # A step up is outward if it lies mostly above the median, and inward if below.
+    wide_side = np.where(np.sqrt(old.width) * np.sqrt(new.width) >= usual.width, 1, -1)
+    high_side = np.where(old.error + moved / 2 >= usual.error, 1, -1)
     return np.stack(
         [
             new.covered.astype(float) - old.covered,
-            sign(np.isnan(new.error), np.isnan(old.error)),
-            sign(new.width > WIDTH_STEP * old.width, old.width > WIDTH_STEP * new.width),
-            sign(moved > step, moved < -step),
-            sign(farther > step, farther < -step),
+            np.isnan(new.error).astype(float) - np.isnan(old.error),
+            width_step,
+            width_step * wide_side,
+            _beyond(moved, MOVE_STEP * usual.sd),
+            _beyond(np.abs(new.error) - np.abs(old.error), MOVE_STEP * usual.sd),
+            width_jump,
+            width_jump * wide_side,
+            move_jump,
+            move_jump * high_side,
         ],
         axis=1,
     )
+
+
+def _rescaled(old: Fits, new: Fits, factor: float) -> Array:
+    return np.asarray((new.width > factor * old.width).astype(float) - (old.width > factor * new.width))
+
+
+def _beyond(moved: Array, step: Array | float) -> Array:
+    return np.asarray((moved > step).astype(float) - (moved < -step))
 
 
 def describe(stored: Fits, new: Fits, target: float, *, band: bool, has_truth: bool) -> Change:
@@ -75,15 +127,23 @@ def describe(stored: Fits, new: Fits, target: float, *, band: bool, has_truth: b
             ratios = np.where(after.width == before.width, 1.0, after.width / before.width)
             change.width_ratio = float(np.median(ratios))
             change.wider, change.narrower = float(np.mean(ratios > WIDTH_STEP)), float(np.mean(ratios < 1 / WIDTH_STEP))
-            change.shift = float(np.median(after.error - before.error) / np.float64(spread(stored)))
+            change.much_wider = float(np.mean(ratios > WIDTH_JUMP))
+            change.much_narrower = float(np.mean(ratios < 1 / WIDTH_JUMP))
+            sd, moved = spread(stored), after.error - before.error
+            change.shift = float(np.median(moved) / np.float64(sd))
+            change.jumped = float(np.mean(np.abs(moved) > MOVE_JUMP * sd))
             if has_truth:
+                # The projection below clips, and so does not see the few errors that blow up.
+                farther = _beyond(np.abs(after.error) - np.abs(before.error), MOVE_JUMP * sd)
+                signs.append((farther.sum(), 2 * math.sqrt(np.count_nonzero(farther))))
                 was, will, change.error_ratio = _project(stored, before, after, ratios)
-                if band:
+                # A change that strikes a few fits cannot be spread over them all.
+                if band or clip_errors(after.error).far.sum() > clip_errors(before.error).far.sum():
                     was, will = float(before.covered.mean()), float(after.covered.mean())
                 else:
                     change.projected_coverage = will
                 signs += [(_worsening(was, will, change.width_ratio, target), 0.04), (change.error_ratio - 1, 0.005)]
-    # The first noticeable one of failed fits, calibration and the size of the errors.
+    # The first noticeable one of failed fits, errors that jump, calibration and the size of the errors.
     if noticed := next((sign for sign, noticeable in signs if abs(sign) > noticeable), 0):
         change.direction = "worse" if noticed > 0 else "better"
     return change
@@ -101,7 +161,7 @@ def _project(stored: Fits, before: Fits, after: Fits, ratios: Array) -> tuple[fl
     return (
         float(np.mean(2 * np.abs(error) <= width)),
         float(np.mean(2 * np.abs(projected) <= np.resize(ratios, len(width)) * width)),
-        float(np.sqrt(np.mean(projected**2) / np.mean(error**2))),
+        float(np.float64(root_mean_square(projected)) / root_mean_square(error)),
     )
 
 

@@ -21,6 +21,17 @@ from pytest_coverage_calib import Bias, CalibError, Estimate, White, run_study
         ({"target": "0.95"}, "target='0.95'"),
         ({"tol": 3}, "tol=3"),
         ({"tol": 0}, "tol=0"),
+        ({"tol": 1e-300}, "tol=1e-300 cannot be used: it must be a fraction from 1e-07"),
+        ({"target": 1 - 1e-16}, "from 0.001 to 0.999999"),
+        ({"timeout": 1e12}, "up to 10,000,000, or None"),
+        ({"timeout": 10**400}, "up to 10,000,000, or None"),
+        ({"bias": 1e-300}, "over a billion runs"),
+        ({"bias": Bias(abs=5e-324)}, "over a billion runs"),
+        ({"expect": {"mu": (0, 1e-300)}}, "over a billion runs"),
+        ({"expect": {"mu": (0.95, 1)}}, "Leave room, as in (0.92, 1)."),
+        ({"expect": {"mu": (0.95 - 1e-12, 1)}}, "Leave room, as in (0.92, 1)."),
+        ({"expect": {"mu": (0.5, 0.9501)}}, "Leave room, as in (0.5, 0.98)."),
+        ({"expect": {"mu": (0.949, 1)}}, "Widen tol= or the expect= range"),
         ({"tol": float("nan")}, "tol=nan"),
         ({"tolerence": 0.1}, "tolerence= is not a keyword of a check. Did you mean tolerate=?"),
         ({"runs": 10.5}, "runs=10.5"),
@@ -98,9 +109,9 @@ def test_too_many_cells_are_refused_after_one_replicate():
 def test_the_order_of_names_may_change():
     def body(calib, _, flip=False):
         fit = {name: Estimate(calib.rng.normal(truth), 1) for name, truth in (("a", 0), ("b", 9))}
-        calib.record(dict(reversed(fit.items())) if flip and calib.index % 3 else fit, {"a": 0, "b": 9})
+        calib.record(dict(reversed(fit.items())) if flip and fit["a"].value > 0 else fit, {"a": 0, "b": 9})
 
-    assert run_study(lambda c, s: body(c, s, flip=True)).summary.equals(run_study(body).summary)
+    assert run_study(lambda c, s: body(c, s, flip=True)).summary.sort_index().equals(run_study(body).summary)
 
 
 def test_params_ignore_nuisance_and_labels_choose_what_is_judged():
