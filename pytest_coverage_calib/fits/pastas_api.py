@@ -171,11 +171,16 @@ def kept_weights(model: Model) -> Any:
     return weights
 
 
+def can_stay(model: Model) -> bool:
+    """Whether its solver gives standard errors without taking a step."""
+    return is_a(model.solver, "LeastSquares")
+
+
 def solve_at(model: Model, values: Any, settings: dict[str, Any]) -> None:
     """Solve from these values and, where the solver allows it, stay there: that gives their standard errors."""
     for name, value in values.items():
         model.set_parameter(name, initial=float(value))
-    stay = {"max_nfev": 1} if is_a(model.solver, "LeastSquares") else {}
+    stay = {"max_nfev": 1} if can_stay(model) else {}
     model.solve(**settings | stay | {"report": False})
 
 

@@ -108,16 +108,17 @@ class Original:
     def _refusal(self, copy: pastas_api.Model, settings: dict[str, Any]) -> str | None:
         free = pastas_api.free_names(copy)
         stored, found = self._stored.loc[free], pastas_api.parameter_table(copy).loc[free]
+        installed = pastas_api.version()
+        exact = self._saved_by == installed and pastas_api.can_stay(copy)
         what, difference = "optimum", optimum_difference(stored, found)
-        if not difference and stderr_difference(stored, found):
+        if not difference and stderr_difference(stored, found, exact=exact):
             # A solve that stops a little way off has other slopes, so take them at the stored optimum itself.
             again = self.with_heads(self.observed)
             pastas_api.solve_at(again, stored["optimal"], settings)
             what = "standard errors"
-            difference = stderr_difference(stored, pastas_api.parameter_table(again).loc[free])
+            difference = stderr_difference(stored, pastas_api.parameter_table(again).loc[free], exact=exact)
         if not difference:
             return None
-        installed = pastas_api.version()
         then = "when it was solved" if self._saved_by == installed else f"Pastas {self._saved_by}, which saved it"
         return (
             f"The stored {what} of {self.source} cannot be reproduced: solving it again on its own heads "

@@ -7,7 +7,8 @@ from ..fits.pastas_api import on_bound
 
 _RESOLUTION = 1e-6
 _LARGEST_MOVE = 0.25
-_MOST_DIFFER = 1.04
+_MOST_DIFFER_IF_EXACT = 1.01
+_MOST_DIFFER = 1.03
 _ONE_DIFFERS = 1.25
 
 
@@ -17,7 +18,9 @@ def distances(values: pd.Series, optimum: pd.Series, stderr: pd.Series) -> pd.Se
 
 
 def optimum_difference(stored: pd.DataFrame, found: pd.DataFrame) -> str | None:
-    moved = distances(found["optimal"], stored["optimal"], found["stderr"]).mask(found["optimal"].isna(), np.inf)
+    # A fit that ends just where a response is cut off gets a standard error of almost 0.
+    stderr = np.fmax(stored["stderr"], found["stderr"])
+    moved = distances(found["optimal"], stored["optimal"], stderr).mask(found["optimal"].isna(), np.inf)
     if not (moved > _LARGEST_MOVE).any():
         return None
     name = moved.idxmax()
@@ -27,10 +30,11 @@ def optimum_difference(stored: pd.DataFrame, found: pd.DataFrame) -> str | None:
     )
 
 
-def stderr_difference(stored: pd.DataFrame, found: pd.DataFrame) -> str | None:
+def stderr_difference(stored: pd.DataFrame, found: pd.DataFrame, *, exact: bool) -> str | None:
     """Another estimator changes most standard errors, or a firm one by much.
 
     Those of parameters that are on a bound or barely identified also change with the last digits of the data.
+    `exact` says that the same code can compute them again at the same point.
     """
     size = stored["optimal"].abs()
     both = pd.concat([stored["stderr"], found["stderr"]], axis=1)
@@ -38,7 +42,7 @@ def stderr_difference(stored: pd.DataFrame, found: pd.DataFrame) -> str | None:
     factor = (large / small)[(small > _RESOLUTION * size) & np.isfinite(large) & ~on_bound(stored)]
     identified = factor[small < size]
     telling = identified if len(identified) else factor
-    differing = telling[telling > _MOST_DIFFER]
+    differing = telling[telling > (_MOST_DIFFER_IF_EXACT if exact else _MOST_DIFFER)]
     if 2 * len(differing) <= len(telling):
         differing = factor[(factor > _ONE_DIFFERS) & (large < size / 4)]
     if differing.empty:

@@ -17,8 +17,8 @@ from pytest_coverage_calib.stats.paired import Fits
 from pytest_coverage_calib.synthetic import residual_noise
 
 pytestmark = pytest.mark.pastas
-MODELS = ["--calib-models=*.pas", "--calib-models-against=baseline", "--calib-models-tol=0.2"]
-SAVE = ["--calib-save", "--calib-runs=60"]
+MODELS = ["--calib-models=*.pas", "--calib-models-against=baseline"]
+SAVE = ["--calib-save", "--calib-runs=105"]
 RENAMED = ["One", "ThresholdTransform", "WellModel"]
 
 
@@ -27,6 +27,7 @@ def rewrite_baseline(project, change):
     path.write_bytes(baseline_file.dumps(change(baseline_file.loads(path.read_bytes(), path.name))))
 
 
+@pytest.mark.slow
 def test_a_baseline_of_twins_that_trusted_the_noise_model_gets_the_upgrade_step(project, monkeypatch):
     def fix_alpha(model):
         model.set_parameter("noise_alpha", initial=1.0, vary=False)

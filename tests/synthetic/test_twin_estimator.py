@@ -1,6 +1,7 @@
 """A twin is fitted as the user's model was, or is refused."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,9 @@ def with_outliers(rng, times):
 
 
 def refit_of_real_heads(draws, model, given=None, **options):
-    """The twin whose noise is the residuals themselves has the user's heads."""
-    return fit_pastas(draws.like(given or model, lambda rng, times: model.residuals().to_numpy(), **options))
+    """The twin's fit, of the user's heads to their last digit."""
+    data = draws.like(given or model, None, **options)
+    return fit_pastas(replace(data, head=model.observations().set_axis(data.head.index)))
 
 
 def assert_same_fit(twin, model):
@@ -35,13 +37,16 @@ def test_weights_that_only_change_the_standard_errors_are_recovered_or_asked_for
     weights = pd.Series(1.0 - OUTLIERS, TIMES)
     model = solved("Exponential", with_outliers, weights=weights)
     model.to_file(tmp_path / "model.pas")
-    for given in (model, tmp_path / "model.pas"):
+    # A file rounds the series, so its twin is compared with Pastas' own solve of that file.
+    loaded = ps.io.load(tmp_path / "model.pas")
+    loaded.solve(weights=weights, report=False)
+    for given, own in ((model, model), (tmp_path / "model.pas", loaded)):
         if PASTAS_1:
-            assert_same_fit(refit_of_real_heads(draws, model, given), model)
+            assert_same_fit(refit_of_real_heads(draws, own, given), own)
         else:
             with pytest.raises(CalibError, match=r"cannot be reproduced.*weights="):
                 draws.like(given)
-        assert_same_fit(refit_of_real_heads(draws, model, given, solve={"weights": weights}), model)
+        assert_same_fit(refit_of_real_heads(draws, own, given, solve={"weights": weights}), own)
 
 
 def test_a_robust_loss_is_kept_or_asked_for(draws):
