@@ -24,6 +24,7 @@ FLAWS = {
     "shift": ([1], [0.1, -0.3, 0.6, 1]),
     "outlier": ([0.005, 0.02, 0.08], [50, -4000]),
     "width": ([1, 0.08], [0.1, 0.85, 1.15, 3]),
+    "some wide": ([0.06, 0.1], [3, 10]),
     "stuck": ([1, 0.6], [0, 1, 100]),
     "bound": ([1], [-1, 0]),
 }
@@ -40,7 +41,12 @@ class Case(NamedTuple):
 
 
 @st.composite
-def cases(draw, kinds=("record", "record", "derived", "band"), labels=(None, None, "fit")):
+def cases(
+    draw,
+    kinds=("record", "record", "derived", "band"),
+    labels=(None, None, None, "fit"),
+    often=("outlier", "shift", "nan"),
+):
     """Healthy calls and up to two flawed ones, often under limits so wide that only one of them can object."""
     # Hypothesis' own choices cluster, which would leave most pairs of a flaw and a limit untried.
     random = draw(st.randoms(use_true_random=True))
@@ -56,7 +62,7 @@ def cases(draw, kinds=("record", "record", "derived", "band"), labels=(None, Non
             nuisance = kind == "record" and position > 0 and random.random() < 0.15
             calls.append(Call(kind, label and f"{label}{position}", names[: pick([1, 2])], nuisance))
     for _ in range(pick([0, 1, 1, 1, 1, 2])):
-        position, flaw = random.randrange(len(calls)), pick([*FLAWS, "outlier", "shift"])
+        position, flaw = pick([-1, *range(len(calls))]), pick([*FLAWS, *often, *often])
         calls[position] = replace(calls[position], flaw=flaw, rate=pick(FLAWS[flaw][0]), size=pick(FLAWS[flaw][1]))
 
     names = [f"{call.label}/{name}" if call.label else name for call in calls for name in call.names]
@@ -68,6 +74,8 @@ def cases(draw, kinds=("record", "record", "derived", "band"), labels=(None, Non
     keywords |= pick([{}, {}, {"expect": {"*": (0.5, 1)}}, {"expect": {"*": (0.5, 1), pattern: (0.7, 0.99)}}])
     keywords |= pick([{}, {"bias": limit}, {"bias": limit}, {"bias": limit}, {"bias": {"*": 0.5, pattern: limit}}])
     keywords |= pick([{}, {}, {}, {"runs": 300}, {"runs": 600}])
+    if random.random() < 0.25:
+        keywords |= {"expect": {"*": (0.5, 1)}}
     if len(names) > 1:
         keywords |= pick([{}, {}, {}, {"ignore": [pick(names[1:])]}, {"params": [pattern, names[-1]]}])
     return Case(tuple(calls), scale, truth, keywords)
@@ -109,7 +117,7 @@ def through_a_baseline(case, folder):
 ROUTES = {
     "study": (through_a_study, cases(), 90),
     "table": (through_a_table, cases(kinds=["record"], labels=["fit"]), 40),
-    "baseline": (through_a_baseline, cases(), 30),
+    "baseline": (through_a_baseline, cases(often=["some wide"] * 3), 30),
 }
 
 

@@ -1,4 +1,4 @@
-"""The package as users get it, outside the checkout."""
+"""The package as users get it."""
 
 import os
 import subprocess
@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 
 
@@ -24,6 +23,7 @@ def run_installed(project, source, *args):
     return subprocess.check_output([*suite, *args], **options), (empty / "page.html").stat().st_size
 
 
+@pytest.mark.slow
 def test_the_whole_suite_passes_from_a_wheel_and_its_page_is_small(project):
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", ROOT], check=True)
     output, page_size = run_installed(project, next(project.path.glob("*.whl")), "-W", "error")
@@ -31,7 +31,18 @@ def test_the_whole_suite_passes_from_a_wheel_and_its_page_is_small(project):
     assert page_size < 3_000_000
 
 
+@pytest.mark.slow
 def test_the_suite_runs_from_a_git_url(project):
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
     assert "5 passed" in run_installed(project, f"git+{ROOT.as_uri()}", "-k", "cubic or noise_free")[0]
+
+
+@pytest.mark.plugin
+def test_in_the_checkout_the_suite_needs_no_test_package(project):
+    project.pytester.makepyfile(hypothesis="raise ImportError('not installed')")
+    suite = [sys.executable, "-m", "pytest", "--pyargs", "pytest_coverage_calib.suite", "--collect-only", "-W", "error"]
+    # The project fixture has switched the other plugins off.
+    output = subprocess.check_output(suite, cwd=ROOT, env=os.environ | {"PYTHONPATH": str(project.path)}, text=True)
+    assert "12 tests collected" in output
+    assert "warning" not in output
