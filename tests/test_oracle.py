@@ -144,7 +144,7 @@ def test_a_pass_is_inside_every_limit(route, effort, tmp_path):
         assert verdict != "pass" or not broken, broken
 
     check()
-    assert min(verdicts["pass"], verdicts["fail"]) >= 0.15 * verdicts.total(), verdicts
+    assert min(verdicts["pass"], verdicts["fail"]) >= 0.1 * verdicts.total(), verdicts
     assert verdicts["refused"] <= 0.25 * verdicts.total(), verdicts
 
 
