@@ -9,6 +9,8 @@ _OFTEN = 0.05
 _AUTOCORRELATED = 0.3
 # A cause must account for this share of the distance between the coverage and the target.
 _EXPLAINED = 0.6
+# Less will do for odd fits: only the plainest are counted, and milder ones of their kind stay among the rest.
+_EXPLAINED_BY_ODD_FITS = 1 / 3
 
 
 class Cause(NamedTuple):
@@ -30,15 +32,19 @@ def _covers_too_little(one: ParameterResult, result: CheckResult) -> bool:
     return "low" in one.failing
 
 
-def _mends(coverage: float | None, one: ParameterResult, result: CheckResult) -> bool:
-    """Whether `coverage` is most of the way from that of the fits that did not fail to where it should be."""
+def _mends(coverage: float | None, one: ParameterResult, result: CheckResult, share: float = _EXPLAINED) -> bool:
+    """Whether `coverage` is `share` of the way from that of the fits that did not fail to where it should be."""
     now = one.measures.get("coverage", {}).get("value", one.coverage)
     goal = one.change.coverage_before if one.change else result.target
     if one.allowed and not one.allowed[0] < goal < one.allowed[1]:
         goal = sum(one.allowed) / 2
     # If the fits that did not fail are in range, the failed ones are the cause.
     inside = one.allowed and one.allowed[0] <= now <= one.allowed[1]
-    return coverage is not None and not inside and goal != now and (coverage - now) / (goal - now) > _EXPLAINED
+    return coverage is not None and not inside and goal != now and (coverage - now) / (goal - now) > share
+
+
+def _is_better_without(kind: str, one: ParameterResult, result: CheckResult) -> bool:
+    return _mends(one.what_if.get(f"coverage_without_{kind}"), one, result, _EXPLAINED_BY_ODD_FITS)
 
 
 def _is_often(kind: str, one: ParameterResult, result: CheckResult, share: float) -> bool:
@@ -60,7 +66,7 @@ def _bound(one: ParameterResult, result: CheckResult) -> Cause | None:
         worst = one
         # With under half of the estimates on it, a bound moves their mean by less than a standard deviation.
         pushed = "bias" in one.failing and abs(one.bias) < 1
-        explains = pushed or _mends(one.what_if.get("coverage_without_at_bound"), one, result)
+        explains = pushed or _is_better_without("at_bound", one, result)
         if not (explains and _is_often("at_bound", one, result, 2 * _OFTEN)):
             return None
     return Cause(
@@ -77,7 +83,7 @@ def _collapsed(one: ParameterResult, result: CheckResult) -> Cause | None:
     runs, example = _in_runs("collapsed", one, result), one.examples["collapsed"][0]
     if one.counts["collapsed"] > result.runs / 2:
         return Cause(f"the standard error of {one.name} is 0 {runs}; the data may say nothing about it.", example)
-    if not (narrowed or _mends(one.what_if.get("coverage_without_collapsed"), one, result)):
+    if not (narrowed or _is_better_without("collapsed", one, result)):
         return None
     remedy = "; check the solver's Jacobian" if one.source not in ("", "polynomial") else ""
     return Cause(
@@ -100,7 +106,7 @@ def _wrong_optimum(one: ParameterResult, result: CheckResult) -> Cause | None:
         return None
     limit, rest = one.bias_limit_in_units, one.what_if["mean_error_without_clipped"]
     if not (
-        (_covers_too_little(one, result) and _mends(one.what_if.get("coverage_without_clipped"), one, result))
+        (_covers_too_little(one, result) and _is_better_without("clipped", one, result))
         or ("bias" in one.failing and limit is not None and abs(rest) <= limit)
         or (
             "estimate jumps" in one.failing
