@@ -1,4 +1,5 @@
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,8 +8,8 @@ from pytest_coverage_calib.engine.batch import Batch
 from pytest_coverage_calib.engine.journal import Journal, journals_in, why_not
 from pytest_coverage_calib.engine.ledger import Span
 
-KEY = {"settings": {"seed": "0"}, "source": {"a.py": "1"}, "modules": {"m": "1"}}
-SAMPLE = Path(__file__).parents[2] / "fixtures" / "formats" / "journal-1.journal"
+KEY = {"settings": {"seed": "0"}, "source": {"a.py": "1"}}
+SAMPLES = Path(__file__).parents[2] / "fixtures" / "formats"
 
 
 def written(folder):
@@ -41,6 +42,8 @@ def test_a_damaged_record_is_passed_over(tmp_path):
     path = written(tmp_path)
     path.write_bytes(path.read_bytes().replace(b"payload 1", b"payload X"))
     assert contents(path) == [b"payload 0", b"payload 2"]
+    with closing(Journal(path)) as journal:
+        assert [kind for kind, *_ in journal.inputs] == ["unseen"], "it might have said what the check read"
 
 
 def test_an_open_journal_is_neither_taken_nor_removed_by_another_run(tmp_path):
@@ -61,8 +64,7 @@ def test_an_open_journal_is_neither_taken_nor_removed_by_another_run(tmp_path):
         ({"settings": {"seed": "1"}}, "seed changed from 0 to 1"),
         ({"source": {"a.py": "2"}}, "a.py changed"),
         ({"source": {"a.py": "1", "conftest.py": "1"}}, "conftest.py changed"),
-        ({"modules": {"m": "2"}}, "m changed"),
-        ({"modules": {"other": "2"}}, None),
+        ({}, None),
     ],
 )
 def test_the_key_names_what_differs(tmp_path, change, reason):
@@ -71,15 +73,24 @@ def test_the_key_names_what_differs(tmp_path, change, reason):
 
 def test_a_newer_or_broken_journal_is_not_used(tmp_path):
     path = written(tmp_path)
-    path.write_bytes(path.read_bytes().replace(b'"format": 1', b'"format": 2'))
+    path.write_bytes(path.read_bytes().replace(b'"format": 2', b'"format": 3'))
     assert "newer" in why_not(path, KEY)
     path.write_bytes(b'{"kind')
     assert "cannot be read" in why_not(path, KEY)
 
 
-def test_the_sample_of_format_1_opens_whole(tmp_path):
-    path = Path(shutil.copy(SAMPLE, tmp_path))
-    assert why_not(path, {"settings": {"seed": "0"}}) is None
+@pytest.mark.parametrize(
+    ("version", "inputs", "obstacle"),
+    [
+        (1, [], "the journal is of an older format, which does not say what the check read"),
+        (2, [("file", "rain.csv", "0123456789abcdef", "check")], None),
+    ],
+)
+def test_the_sample_of_each_format_opens_whole(tmp_path, version, inputs, obstacle):
+    path = Path(shutil.copy(SAMPLES / f"journal-{version}.journal", tmp_path))
+    assert why_not(path, {"settings": {"seed": "0"}}) == obstacle
+    with closing(Journal(path)) as journal:
+        assert list(journal.inputs) == inputs
     batches = [Batch.decode(payload) for payload in contents(path)]
     assert [(batch.start, batch.count, batch.lost) for batch in batches] == [(0, 3, [2]), (3, 2, [])]
     assert batches[0].layout.names == ["mu", "extra r2"]

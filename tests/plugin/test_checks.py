@@ -129,6 +129,32 @@ def test_a_bad_flag_stops_the_run_before_the_first_fit(project, flag, message):
     assert message in result.text
 
 
+def test_a_test_with_a_long_id_can_be_selected(project):
+    project.write("@pytest.mark.parametrize('case', [0], ids=['x' * 300])\ndef test_it(case): pass")
+    project.run(f"test_it.py::test_it[{'x' * 300}]").assert_outcomes(passed=1)
+
+
+def test_a_link_that_leads_nowhere_fails_as_a_model(project):
+    try:
+        (project.path / "gone.pas").symlink_to("nowhere")
+    except OSError:
+        pytest.skip("this account may not make links")
+    result = project.run("--calib-models=*.pas")
+    result.assert_outcomes(failed=1)
+    assert "gone.pas cannot be read" in result.text
+
+
+def test_a_baseline_with_a_merge_conflict_fails_its_check_alone_and_can_be_saved_again(project):
+    project.write("@coverage_check(baseline=True)\ndef test_it(calib): normal(calib)\ndef test_plain(): pass")
+    project.run("--calib-save")
+    (path,) = project.path.glob("calib_baselines/*/*")
+    path.write_text(f"<<<<<<< HEAD\n{path.read_text()}=======\n>>>>>>> theirs\n")
+    result = project.run()
+    result.assert_outcomes(passed=1, failed=1)
+    assert "has merge-conflict markers" in result.text
+    project.run("--calib-save").assert_outcomes(passed=2)
+
+
 def test_too_few_runs_are_refused_or_undecided(project):
     project.write("@coverage_check\ndef test_it(calib): logged(calib, names='abcdefgh')")
     assert "10 runs could never pass this check: the least that could is 95" in project.run("--calib-runs=10").text

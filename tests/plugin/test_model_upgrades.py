@@ -70,4 +70,11 @@ def test_renamed_parameters_saved_on_pastas_1_14_are_compared_on_2(project):
     build = f"from pastas_models import solved\nfor name in {RENAMED}: solved(name).to_file(name + '.pas')"
     subprocess.run([previous, "-c", build], check=True)
     subprocess.run([previous, "-m", "pytest", *MODELS, *SAVE], check=True)
-    project.run(*MODELS).assert_outcomes(passed=len(RENAMED))
+    checks = project.run(*MODELS).checks
+    assert len(checks) == len(RENAMED)
+    # So short a baseline is undecided by one interval whose end rounds the other way, so look at the figures.
+    for check in checks:
+        assert check["verdict"] in ("pass", "undecided")
+        for parameter in check["parameters"]:
+            assert parameter["change"]["width_ratio"] == pytest.approx(1, abs=0.01)
+            assert parameter["change"]["shift"] == pytest.approx(0, abs=0.02)

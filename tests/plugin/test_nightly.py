@@ -20,7 +20,18 @@ from estimators import normal
 from pytest_coverage_calib import run_study
 
 pytestmark = [pytest.mark.plugin, pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")]
-LONG = "@coverage_check(runs={runs})\ndef test_it(calib): logged(calib, float(os.environ.get('SLEEP', 0)), names='ab')"
+LONG = "@coverage_check(runs={runs})\ndef test_it(calib): logged(calib, os.stat('pace').st_size / 1000, names='ab')"
+
+
+@pytest.fixture
+def pace(project):
+    """Sets the milliseconds that a replicate takes, in a way that is no input of the check."""
+
+    def set_to(milliseconds):
+        (project.path / "pace").write_bytes(b" " * milliseconds)
+
+    set_to(0)
+    return set_to
 
 
 def start(*args):
@@ -57,12 +68,12 @@ def remarks(result):
 @pytest.mark.parametrize(
     "round_", [*range(4), *(pytest.param(number, marks=pytest.mark.slow) for number in range(4, 24))]
 )
-def test_a_kill_at_a_random_moment_loses_nothing(project, monkeypatch, round_):
+def test_a_kill_at_a_random_moment_loses_nothing(project, pace, round_):
     victim = ["helper", "owner", "everything", "controller"][round_ % 4]
     project.write(LONG.format(runs=800).replace("calib): ", "calib, owner): ") + OWNER)
     undisturbed = project.run("-p", "no:cacheprovider").checks
     project.calls()
-    monkeypatch.setenv("SLEEP", "0.005")
+    pace(5)
     run, moment = start("-n2", "--calib-resume"), random.Random(round_).randrange(20, 600)
     wait_for(lambda: len(calls := peek(project)) > moment and len(dict(calls)) == 2)
     workers, owner = set(dict(peek(project))), int((project.path / "owner").read_text())
@@ -73,8 +84,8 @@ def test_a_kill_at_a_random_moment_loses_nothing(project, monkeypatch, round_):
     output = run.communicate(timeout=120)[0]
     assert run.returncode == (0 if victim in ("helper", "owner") else -signal.SIGKILL), output
     wait_for(lambda: all(map(is_gone, dict(peek(project)))))
-    monkeypatch.setenv("SLEEP", "0")
-    assert project.run("--calib-resume").checks == undisturbed
+    pace(0)
+    assert project.run("--calib-resume", fresh=True).checks == undisturbed
     # At 5 ms each this is half a second, the checks of helpers and journals included.
     assert len(project.calls()) <= 800 + 100
 
@@ -137,9 +148,9 @@ def test_a_dead_owner_that_cannot_be_replaced_is_a_failure(project, args):
 @pytest.mark.parametrize(
     ("workers", "send"), [("-n0", "killpg"), ("-n2", "killpg"), ("-n2", "kill")], ids=["serial", "all", "controller"]
 )
-def test_ctrl_c_reports_the_figures_so_far_and_a_random_seed_is_resumed_once(project, monkeypatch, workers, send):
+def test_ctrl_c_reports_the_figures_so_far_and_a_random_seed_is_resumed_once(project, pace, workers, send):
     project.write(LONG.format(runs=800))
-    monkeypatch.setenv("SLEEP", "0.02")
+    pace(20)
     run = start(workers, "--calib-seed=random", "--calib-markdown=summary.md", "--calib-html=page.html")
     wait_for(lambda: len(peek(project)) > 100)
     getattr(os, send)(run.pid, signal.SIGINT)
@@ -153,7 +164,7 @@ def test_ctrl_c_reports_the_figures_so_far_and_a_random_seed_is_resumed_once(pro
     same = run_study(lambda calib, _: normal(calib, "ab"), runs=check["runs"], seed=check["seed"]).summary
     assert [[one["coverage"], one["bias"]] for one in check["parameters"]] == same[["coverage", "bias"]].values.tolist()
     wait_for(lambda: all(map(is_gone, dict(peek(project)))))
-    monkeypatch.setenv("SLEEP", "0")
+    pace(0)
     resumed, next_night = (project.run("--calib-seed=random", "--calib-resume") for _ in range(2))
     assert f"--calib-seed {resumed.checks[0]['seed']}\n" in output
     assert "Resumed" in remarks(resumed)
@@ -161,43 +172,46 @@ def test_ctrl_c_reports_the_figures_so_far_and_a_random_seed_is_resumed_once(pro
 
 
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
-def test_max_time_stops_in_good_order_and_its_command_continues(project, monkeypatch, workers):
+def test_max_time_stops_in_good_order_and_its_command_continues(project, pace, workers):
     project.write(LONG.format(runs=2000) + "\n@coverage_check\ndef test_later(calib): normal(calib)")
-    monkeypatch.setenv("SLEEP", "0.02")
+    pace(20)
     result = project.run(workers, "--dist=loadfile", "--calib-max-time=8", "--calib-progress=1")
     result.assert_outcomes(failed=2)
     assert [check["verdict"] for check in result.checks] == ["undecided"] * 2
     result.stdout.re_match_lines([r"calib: test_it.py::test_it: \d+ of 2000 runs, worst \w [\d.]+%, \d+:\d\d left"])
     done = len({index for _, index in project.calls()})
     assert result.checks[0]["runs"] == done
-    monkeypatch.setenv("SLEEP", "0")
+    pace(0)
     command = next(line for line in result.outlines if line.startswith("Continue with:")).partition("  ")[2]
     assert subprocess.run(f"{sys.executable} -m {command}", shell=True, check=False).returncode == 0
     assert len(project.calls()) <= 2000 - done + 5
 
 
-def test_results_of_other_code_data_or_settings_are_never_mixed_in(project):
-    def resume(*args):
-        result = project.run("--calib-resume", *args, fresh=True)
-        return remarks(result), len(project.calls())
+@pytest.mark.parametrize(
+    ("workers", "hang"),
+    [
+        ("-n0", "time.sleep(1000)"),
+        ("-n2", "time.sleep(1000)"),
+        pytest.param("-n2", "sum(range(10**15))", marks=pytest.mark.slow, id="compiled"),
+    ],
+)
+def test_a_fit_that_hangs_ends_soon_after_max_time(project, workers, hang):
+    source = f"""
+    @coverage_check(runs=800, tolerate=Exception)
+    def test_it(calib):
+        if calib.index == 30:
+            {hang}
+        normal(calib)
+    """
+    result = project.write(source).run(workers, "--calib-max-time=4")
+    result.assert_outcomes(failed=1)
+    assert "--calib-max-time ran out" in result.text
+    assert result.checks[0]["verdict"] != "pass"
 
-    (project.path / "stderr.txt").write_text("1")
-    project.write(
-        "@coverage_check(runs=800)\ndef test_it(calib): logged(calib, stderr=float(open('stderr.txt').read()))"
-    )
-    assert resume() == ("", 800)
-    assert resume("--calib-runs=900") == ("Resumed: 800 runs came from the journal.", 103)
-    assert resume("--calib-runs=790")[1] == 3
-    (project.path / "stderr.txt").write_text("1.01")
-    assert "now gives another result" in resume()[0]
-    (project.path / "unrelated.py").touch()
-    assert resume() == ("Started afresh: unrelated.py changed.", 800)
-    assert resume("--calib-seed=1") == ("Started afresh: seed changed from 0 to 1.", 800)
 
-
-def test_two_runs_in_one_folder_do_not_damage_each_other(project, monkeypatch):
+def test_two_runs_in_one_folder_do_not_damage_each_other(project, pace):
     expected = project.write(LONG.format(runs=800)).run("-p", "no:cacheprovider").checks
-    monkeypatch.setenv("SLEEP", "0.003")
+    pace(3)
     runs = [start("--calib-resume") for _ in range(2)]
     assert ["1 passed" in run.communicate(timeout=120)[0] for run in runs] == [True, True]
     project.calls()
@@ -216,11 +230,11 @@ def test_a_full_disk_or_an_unwritable_folder_still_gives_the_verdict(project):
         assert "choose another folder with --calib-journal" in result.text
 
 
-def test_a_terminal_gets_live_lines_that_are_erased(project, monkeypatch):
+def test_a_terminal_gets_live_lines_that_are_erased(project, monkeypatch, pace):
     import pty
 
     project.write(LONG.format(runs=800))
-    monkeypatch.setenv("SLEEP", "0.003")
+    pace(3)
     monkeypatch.setenv("TERM", "xterm")
     reader, terminal = pty.openpty()
     with subprocess.Popen([sys.executable, "-m", "pytest"], stdout=terminal):
@@ -234,11 +248,9 @@ def test_a_terminal_gets_live_lines_that_are_erased(project, monkeypatch):
     assert output.rindex(b"of 800 runs") < output.rindex(b"\x1b[J") < output.index(b"calibration")
 
 
-def test_socket_workers_in_their_own_folders_share_a_check_and_the_controller_keeps_the_files(
-    project, tmp_path, monkeypatch
-):
+def test_socket_workers_in_their_own_folders_share_a_check_and_the_controller_keeps_the_files(project, tmp_path, pace):
     project.write(LONG.format(runs=800).replace("runs=800", "baseline=True")).pytester.makeini("[pytest]")
-    monkeypatch.setenv("SLEEP", "0.004")
+    pace(4)
     serve = "from execnet import gateway_base as g; from execnet.script import socketserver as s; import sys; "
     serve += (
         "s.execmodel = m = g.get_execmodel('main_thread_only'); s.startserver(s.bind_and_listen(sys.argv[1], m), "

@@ -60,6 +60,26 @@ def test_an_error_in_tearing_down_a_kept_session_fixture_is_reported(project):
     assert "ZeroDivisionError" in result.text
 
 
+@pytest.mark.parametrize("scope", ["function", "module", "session"])
+def test_a_teardown_that_fails_on_a_helper_fails_the_check_and_its_journal_is_not_resumed(project, scope):
+    source = f"""
+    @pytest.fixture(scope="{scope}")
+    def problems():
+        yield (found := [])
+        assert not found
+
+    @coverage_check(runs=800)
+    def test_it(calib, problems, helping):
+        if helping and calib.index > 0:
+            problems.append("mass balance")
+        logged(calib, 0.002)
+    """
+    result = project.write(source).run("-n2")
+    assert (result.ret, result.parseoutcomes()["errors"], result.checks[0]["verdict"]) == (1, 1, "fail")
+    assert "mass balance" in result.text
+    assert not list(project.path.glob(".pytest_cache/**/*.done"))
+
+
 def test_share_false_and_dist_each_do_not_share(project):
     project.write("@coverage_check(runs=800, share=False)\ndef test_it(calib): logged(calib, 0.001)")
     project.run("-n2").assert_outcomes(passed=1)
@@ -158,13 +178,13 @@ def test_beside_cov_randomly_rerunfailures_and_timeout(with_other_plugins):
     result.stdout.re_match_lines([r"test_it.py .* 100%"])
 
 
-@pytest.mark.parametrize("workers", ["-n0", "-n2"])
-def test_pytest_timeout_is_neither_swallowed_nor_replayed(with_other_plugins, workers):
+@pytest.mark.parametrize(("workers", "method"), [("-n0", "signal"), ("-n2", "signal"), ("-n2", "thread")])
+def test_pytest_timeout_is_neither_swallowed_nor_replayed(with_other_plugins, workers, method):
     source = """
     @pytest.mark.timeout(4)
     @coverage_check(runs=100_000, tolerate=Exception, timeout=1)
     def test_it(calib): logged(calib, 0.05)
     """
-    result = with_other_plugins.write(source).run(workers)
+    result = with_other_plugins.write(source).run(workers, f"--timeout-method={method}")
     result.assert_outcomes(failed=1)
     assert "Timeout" in result.checks[0]["error"]
