@@ -1,13 +1,19 @@
 """The files of a run, all on the controller's machine: journals, and baselines."""
 
+import random
+from bisect import bisect_right
+from contextlib import closing, suppress
+from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from ..values import CalibError
 from .files import write_atomically
 from .journal import Journal, Key, folder_of, journals_in, why_not
-from .ledger import Span
+from .ledger import Finished, Span
 
-_VERIFIED = 3
+Candidate = tuple[str, int, list[Any]]
+"""A journal's name, how many replicates it has, and what they read."""
 
 
 class Archive:
@@ -18,7 +24,7 @@ class Archive:
         self._broken: set[Path] = set()
         self.problems: list[str] = []
 
-    def candidates(self, check: str, key: Key, own: str | None) -> tuple[list[tuple[str, list[bytes]]], str | None]:
+    def candidates(self, check: str, key: Key, own: str | None) -> tuple[list[Candidate], str | None]:
         """Fullest first. Without --calib-resume only `own` counts, the journal of an owner that died in this run."""
         if self._journals is None or not (self._resume or own):
             return [], None
@@ -34,13 +40,28 @@ class Archive:
             except OSError:
                 reason = reason or "the journal is in use by another run, or cannot be opened"
                 continue
-            records = sorted(journal.records, key=lambda record: record[0])
-            if records:
-                spread = {(len(records) - 1) * step // (_VERIFIED - 1) for step in range(_VERIFIED)}
-                size = sum(span.stop - span.start for span, _ in records)
-                found.append((size, path.name, [records[position][1]() for position in sorted(spread)]))
+            if journal.records:
+                size = sum(span.stop - span.start for span, _ in journal.records)
+                found.append((path.name, size, list(journal.inputs)))
             journal.close()
-        return [(name, samples) for _, name, samples in sorted(found, reverse=True)], reason
+        return sorted(found, key=lambda candidate: -candidate[1]), reason
+
+    def samples(self, check: str, name: str, count: int) -> list[tuple[bytes, list[int]]]:
+        """The first replicate and others at random, with the batches that they are in; none if the file is taken."""
+        assert self._journals
+        with suppress(OSError), closing(Journal(folder_of(self._journals, check) / name)) as journal:
+            records = sorted(journal.records, key=lambda record: record[0])
+            ends = list(accumulate(span.stop - span.start for span, _ in records))
+            chosen: dict[int, list[int]] = {}
+            for rank in [0, *sorted(random.Random(name).sample(range(1, ends[-1]), min(count, ends[-1]) - 1))]:
+                position = bisect_right(ends, rank)
+                chosen.setdefault(position, []).append(records[position][0].stop - ends[position] + rank)
+            return [(records[position][1](), indices) for position, indices in chosen.items()]
+        return []
+
+    def discard(self, journal: Journal) -> None:
+        with suppress(OSError):
+            journal.path.unlink()
 
     def open(self, check: str, key: Key, adopt: str | None) -> Journal | None:
         if self._journals is None:
@@ -57,10 +78,13 @@ class Archive:
             self.note(error)
             return None
 
-    def append(self, journal: Journal, span: Span, payload: bytes) -> None:
+    def append(self, journal: Journal, inputs: list[Any], results: list[Finished]) -> None:
         if journal.path not in self._broken:
             try:
-                journal.append(span, payload)
+                journal.note_inputs(inputs)
+                for start, stop, payload, is_error in results:
+                    if not is_error:
+                        journal.append(Span(start, stop), payload)
             except OSError as error:
                 self._broken.add(journal.path)
                 self.note(error)

@@ -3,6 +3,7 @@
 Arguments and answers are plain data, so the same calls work in one process and over xdist's channels.
 """
 
+import math
 import threading
 import time
 from collections import Counter
@@ -14,14 +15,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from .archive import Archive
+from .archive import Archive, Candidate
 from .journal import Journal, Key
-from .ledger import Finished, Ledger, Span
+from .ledger import Finished, Ledger
 
 OUT_OF_TIME = "--calib-max-time ran out"
 CANCELLED = "the run was stopped"
 INTERRUPTED = "the run was interrupted"
 _GRACE_SECONDS = 10
+# After the time limit, fits get this long to end. A worker that cannot be interrupted gets three times that.
+OVERTIME_SECONDS = 5
 _FATAL_DEATHS = 2
 _MOST_FRUITLESS_DEATHS = 4
 
@@ -48,6 +51,7 @@ class History:
     suspects: set[int] = field(default_factory=set)
     fruitless_deaths: int = 0
     journal: str | None = None
+    times_out_at: float = math.inf
 
 
 @dataclass
@@ -85,6 +89,8 @@ class Dispatcher:
         self._histories: dict[str, History] = {}
         self._closed: set[str] = set()
         self._busy: set[str] = set()
+        self._in_check: set[str] = set()
+        self.late_reports: list[dict[str, Any]] = []
 
     @_locked
     def announce(self, titles: dict[str, str], unused_baselines: list[str]) -> None:
@@ -100,10 +106,22 @@ class Dispatcher:
             return CANCELLED
         return OUT_OF_TIME if self._deadline is not None and time.monotonic() > self._deadline else None
 
+    def seconds_for_fits(self) -> float:
+        return math.inf if self._deadline is None else self._deadline + OVERTIME_SECONDS - time.monotonic()
+
     @_locked
-    def stored(self, check: str, key: Key) -> tuple[list[tuple[str, list[bytes]]], str | None]:
-        """Journals to go on from, each with a few batches to verify, and why another was passed over."""
+    def times_out_in(self, check: str, seconds: float) -> None:
+        """Something else will end the owner then, which is no crash to recover from."""
+        self._history(check).times_out_at = time.monotonic() + seconds
+
+    @_locked
+    def stored(self, check: str, key: Key) -> tuple[list[Candidate], str | None]:
+        """Journals to go on from, and why another was passed over."""
         return self.archive.candidates(check, key, self._history(check).journal)
+
+    @_locked
+    def samples(self, check: str, journal: str, count: int) -> list[tuple[bytes, list[int]]]:
+        return self.archive.samples(check, journal, count)
 
     @_locked
     def open(self, worker: str, check: str, key: Key, adopt: str | None, terms: dict[str, Any]) -> tuple[int, int]:
@@ -117,11 +135,18 @@ class Dispatcher:
         number = next(self._numbers)
         self.attempts[number] = self.latest[check] = attempt
         self._closed.discard(check)
+        self._in_check.add(worker)
         return number, attempt.restored
 
     @_locked
     def exchange(
-        self, worker: str, number: int, results: list[Finished], appetite: int, news: dict[str, Any] | None
+        self,
+        worker: str,
+        number: int,
+        inputs: list[Any],
+        results: list[Finished],
+        appetite: int,
+        news: dict[str, Any] | None,
     ) -> dict[str, Any]:
         """Hand in results and get the next lease. The owner also sends `news`, and gets what is ready to read."""
         attempt = self.attempts.get(number)
@@ -129,16 +154,16 @@ class Dispatcher:
             return {"lease": None, "stop": CANCELLED}
         ledger, history = attempt.ledger, self._history(attempt.check)
         ledger.hand_in(worker, results)
-        for start, stop, payload, is_error in results:
-            if attempt.journal and not is_error:
-                self.archive.append(attempt.journal, Span(start, stop), payload)
+        if attempt.journal:
+            self.archive.append(attempt.journal, inputs, results)
+        if results:
             history.fruitless_deaths = 0
         answer: dict[str, Any] = {"stop": self.stop_reason(), "lease": None}
         if news is not None:
             ledger.limit = news["limit"]
             attempt.known, attempt.worst = news.get("known", attempt.known), news.get("worst", attempt.worst)
             answer["ready"] = ledger.take_ready()
-            answer["busy"] = bool(ledger.leases)
+            answer["busy"] = bool(ledger.leases) and self.seconds_for_fits() > 0
             if history.deaths[ledger.read] >= _FATAL_DEATHS:
                 answer["fatal"] = ledger.read
         if answer["stop"] is None and (lease := ledger.lease(worker, appetite)):
@@ -158,6 +183,7 @@ class Dispatcher:
     def close(self, number: int, finished: bool) -> None:
         if attempt := self.attempts.pop(number, None):
             self._histories.pop(attempt.check, None)
+            self._in_check.discard(attempt.owner)
             if attempt.journal:
                 attempt.journal.close(finished=finished)
 
@@ -184,6 +210,7 @@ class Dispatcher:
             safe = self._history(attempt.check).fruitless_deaths < _FATAL_DEATHS
             if attempt.shared and safe and attempt.ledger.has_work and worker not in attempt.withdrawn:
                 attempt.helpers.add(worker)
+                self._in_check.add(worker)
                 return number, attempt.check, attempt.seed
         return bool(self._busy) and len(self._closed) < len(self.titles)
 
@@ -195,6 +222,7 @@ class Dispatcher:
 
     @_locked
     def leave(self, worker: str, number: int, check: str, reason: str | None) -> None:
+        self._in_check.discard(worker)
         if reason:
             self._remark(check, f"A helper withdrew: {reason}")
         if attempt := self.attempts.get(number):
@@ -203,7 +231,25 @@ class Dispatcher:
             if reason:
                 attempt.withdrawn.add(worker)
 
+    @_locked
+    def report_late(self, report: dict[str, Any]) -> None:
+        """A failure outside the worker's own tests, which xdist would not pass on."""
+        self.late_reports.append(report)
+
     # The controller
+
+    @_locked
+    def discard_journal(self, check: str) -> None:
+        if (attempt := self.latest.get(check)) and attempt.journal:
+            self.archive.discard(attempt.journal)
+
+    @_locked
+    def workers_in_checks(self) -> set[str]:
+        return set(self._in_check)
+
+    @_locked
+    def has_timed_out(self, check: str) -> bool:
+        return time.monotonic() >= self._history(check).times_out_at
 
     @_locked
     def worker_started(self, worker: str) -> None:
@@ -213,6 +259,7 @@ class Dispatcher:
     def worker_gone(self, worker: str) -> Attempt | None:
         """Take its lease back. Returns the attempt that it owned, which has now ended."""
         self._busy.discard(worker)
+        self._in_check.discard(worker)
         owned = None
         for number, attempt in list(self.attempts.items()):
             if worker == attempt.owner or worker in attempt.helpers:

@@ -6,7 +6,7 @@ import os
 import struct
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,13 +17,15 @@ from .ledger import Span
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-FORMAT = 1
+FORMAT = 2
 _KIND = "pytest-coverage-calib journal"
 _RECORD = struct.Struct("<QQI")
 _CHECKSUM = struct.Struct("<I")
 _SYNC_SECONDS = 2.0
 _UNFINISHED_KEPT = 3
 _OPEN, _DONE = ".journal", ".done"
+_INPUTS = Span(0, 0)
+_DAMAGED = ("unseen", "a part of the journal is damaged", "", "other")
 
 Key = dict[str, dict[str, str]]
 
@@ -52,13 +54,14 @@ def why_not(path: Path, key: Key) -> str | None:
             return f"the journal has format {header['format']}, which is newer than this version reads"
         stored = header["key"]
         for part, now in key.items():
-            # Which modules are imported depends on the tests that ran before, so only shared ones count.
-            names = now.keys() & stored[part].keys() if part == "modules" else now.keys() | stored[part].keys()
-            for name in sorted(names):
-                old, new = stored[part].get(name, "none"), now.get(name, "none")
+            then = stored.get(part, {})
+            for name in sorted(now.keys() | then.keys()):
+                old, new = then.get(name, "none"), now.get(name, "none")
                 if old != new:
                     return f"{name} changed" + (f" from {old} to {new}" if part in ("settings", "versions") else "")
-    except (OSError, ValueError, KeyError, TypeError):
+        if header["format"] < FORMAT:
+            return "the journal is of an older format, which does not say what the check read"
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return "the journal's header cannot be read"
     return None
 
@@ -72,6 +75,7 @@ class Journal:
     def __init__(self, path: Path, header: dict[str, Any] | None = None) -> None:
         self.path = path
         self.records: list[tuple[Span, Callable[[], bytes]]] = []
+        self.inputs: dict[tuple[str, ...], None] = {}
         self._lock = _lock(path)
         self._lock.acquire()
         self._synced = time.monotonic()
@@ -103,6 +107,12 @@ class Journal:
             os.fsync(self._file.fileno())
             self._synced = time.monotonic()
 
+    def note_inputs(self, inputs: Sequence[Sequence[str]]) -> None:
+        """Before the results that depend on them."""
+        if new := [one for one in map(tuple, inputs) if one not in self.inputs]:
+            self.append(_INPUTS, json.dumps(new).encode())
+            self.inputs |= dict.fromkeys(new)
+
     def close(self, *, finished: bool = False) -> None:
         """A finished journal replaces earlier finished ones. A few unfinished ones stay, to be resumed."""
         self._file.close()
@@ -130,11 +140,17 @@ class Journal:
         while len(head := file.read(_RECORD.size)) == _RECORD.size:
             start, stop, length = _RECORD.unpack(head)
             offset = file.tell()
-            if start >= stop or offset + length + _CHECKSUM.size > size:
+            if start > stop or not length or offset + length + _CHECKSUM.size > size:
                 break
-            if zlib.crc32(file.read(length), zlib.crc32(head)) == _CHECKSUM.unpack(file.read(_CHECKSUM.size))[0]:
+            payload = file.read(length)
+            if zlib.crc32(payload, zlib.crc32(head)) != _CHECKSUM.unpack(file.read(_CHECKSUM.size))[0]:
+                self.inputs[_DAMAGED] = None
+                continue
+            if (start, stop) == _INPUTS:
+                self.inputs |= dict.fromkeys(map(tuple, json.loads(payload)))
+            else:
                 self.records.append((Span(start, stop), partial(self._read, offset, length)))
-                end = file.tell()
+            end = file.tell()
         return end
 
     def _read(self, offset: int, length: int) -> bytes:

@@ -7,12 +7,18 @@ from .fixtures import calib, synthetic, weather
 from .marker import MARKER
 from .options import OPTIONS, Options, add_options
 from .survey import Survey
+from .watching import WATCHING, Watching
 
 __all__ = ["calib", "synthetic", "weather"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add_options(parser)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    Watching(early_config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -23,6 +29,8 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     if config.option.help:
         return
+    if WATCHING not in config.stash:  # A conftest.py has loaded the plugin.
+        Watching(config, late=True)
     if hasattr(config, "workerinput"):
         options, controller = Options(**config.workerinput["calib_options"]), None
     else:

@@ -8,7 +8,7 @@ from ..engine.result import CheckResult, RunResult
 
 def first_line(report: pytest.TestReport) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
-    text = report.longrepr[2] if isinstance(report.longrepr, tuple) else crash.message if crash else report.longreprtext
+    text = report.longrepr[2] if isinstance(report.longrepr, tuple) else crash.message if crash else report.longrepr
     return str(text).strip().partition("\n")[0]
 
 

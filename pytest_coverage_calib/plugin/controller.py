@@ -121,6 +121,9 @@ class Controller:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if check := getattr(report, "calib_check", None):
             self._collected.add(check, report)
+            if report.failed and report.when == "teardown":
+                # A fixture has objected to what it saw, and would not see replicates that came from the journal.
+                self.dispatcher.discard_journal(check)
         if self._session.shouldfail and "dispatcher" in vars(self):
             self.dispatcher.cancel()
 

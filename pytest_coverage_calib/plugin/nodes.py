@@ -1,5 +1,6 @@
 """What the xdist controller does for its workers: give each a channel, and go on when one dies."""
 
+import threading
 from collections.abc import Generator
 from copy import copy
 from dataclasses import asdict
@@ -7,7 +8,7 @@ from typing import Any, cast
 
 import pytest
 
-from ..engine.dispatcher import Dispatcher
+from ..engine.dispatcher import OUT_OF_TIME, OVERTIME_SECONDS, Dispatcher
 from .link import serve
 from .options import Options
 
@@ -19,10 +20,13 @@ class Nodes:
         self._config, self._options, self._dispatcher = config, options, dispatcher
         self._owned: dict[str, str] = {}
         self._withheld: dict[str, Any] = {}
+        self._gateways: dict[str, Any] = {}
+        self._ended: set[str] = set()
 
     def pytest_configure_node(self, node: Any) -> None:
         channel = node.gateway.newchannel()
         serve(self._dispatcher, channel)
+        self._gateways[node.gateway.id] = node.gateway
         self._dispatcher.worker_started(node.gateway.id)
         # Workers cannot tell: they all see dist="no".
         sharing = self._config.option.dist != "each" and self._options.replay is None
@@ -47,7 +51,11 @@ class Nodes:
         if check is None:
             return
         report.calib_check = check
-        if owned and report.failed and self._dispatcher.is_worth_resuming(check):
+        if report.node.gateway.id in self._ended:
+            report.longrepr = f"{OUT_OF_TIME}, and a fit could not be interrupted, so its worker was ended."
+        elif self._dispatcher.has_timed_out(check):
+            report.longrepr = f"Timeout: pytest-timeout ended the check ({report.longrepr}). Its limit is for all runs."
+        elif owned and report.failed and self._dispatcher.is_worth_resuming(check):
             try:
                 sched.mark_test_pending(crashitem)
             except NotImplementedError:
@@ -68,11 +76,25 @@ class Nodes:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
+        seconds = min(self._dispatcher.seconds_for_fits() + 2 * OVERTIME_SECONDS, threading.TIMEOUT_MAX)
+        last_resort = threading.Timer(seconds, self._end_stuck_workers)
+        if self._options.max_time:
+            last_resort.start()
         try:
             return (yield)
         finally:
+            last_resort.cancel()
+            for data in self._dispatcher.late_reports:
+                report = self._config.hook.pytest_report_from_serializable(config=self._config, data=data)
+                self._config.hook.pytest_runtest_logreport(report=report)
             # If xdist stopped replacing workers, a test that was handed back never ran: its crash stands.
             for report in list(self._withheld.values()):
                 failed = copy(report)
                 failed.outcome = "failed"
                 self._config.hook.pytest_runtest_logreport(report=failed)
+
+    def _end_stuck_workers(self) -> None:
+        """No signal reaches compiled code, and Windows has none to send."""
+        self._ended = self._dispatcher.workers_in_checks()
+        for worker in self._ended:
+            self._gateways[worker]._io.kill()

@@ -164,14 +164,16 @@ def _find_models(config: pytest.Config) -> list[str]:
     if not patterns:
         # Someone who names a file or a test wants only that; a folder or nothing takes in the project's models.
         named = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
-        if not all((start / argument).is_dir() for argument in named):
+        if not all(os.path.isdir(start / argument) for argument in named):  # noqa: PTH112  A test id may be too long.
             return []
         patterns, start = config.getini("calib_models"), config.rootpath
     found: set[Path] = set()
     for pattern in patterns:
         literal = start / Path(pattern).expanduser()
         matches = glob.glob(str(Path(pattern).expanduser()), root_dir=start, recursive=True)  # noqa: PTH207
-        files = [literal] if literal.is_file() else [start / match for match in matches if (start / match).is_file()]
+        # A link that leads nowhere is kept, so that it fails as a model and is not passed over.
+        paths = [literal] if os.path.lexists(literal) else [start / match for match in matches]
+        files = [path for path in paths if not path.is_dir()]
         if not files:
             raise pytest.UsageError(
                 f"--calib-models {pattern!r} matches no file from {start}. Give a glob such as 'models/*.pas', in "

@@ -22,10 +22,11 @@ from ..engine.settings import Settings
 from ..reports.account import replay_command
 from ..reports.terminal import Terminal
 from ..values import CalibError
+from .body import LEAVING
 from .naming import MODEL, as_seen_by_user, baseline_path, command_for, identity, stored_name
 from .options import OPTIONS
 from .replay import replay
-from .setting import output_dropper, runner_for, settings_of
+from .setting import hand_for, output_dropper, runner_for, settings_of
 
 
 def run_check(
@@ -70,7 +71,7 @@ class _Run:
         """Returns the exception of a replicate, if one ended the check."""
         item, check = self._item, self._prepare()
         with runner_for(item, check.settings) as runner:
-            owner = Owner(self._dispatcher, worker, check, runner)
+            owner = Owner(hand_for(item, self._dispatcher, worker, runner), check)
             self.result.remarks = owner.remarks
             try:
                 key = _journal_key(item, check.settings)
@@ -122,12 +123,12 @@ class _Run:
         error = runner.raised.get(index)
         if error is None:
             raise CalibError(f"{raised} on another worker, but not when run again. Something in it is not repeatable.")
-        if isinstance(error, pytest.skip.Exception):
+        if isinstance(error, LEAVING):
             if index == 0:
                 return error
             raise CalibError(
-                f"pytest.skip() was called in replicate {index}, which would throw the earlier ones away. Skip in the "
-                f"first replicate or in a fixture; for a fit that failed, use tolerate=.\n{look}"
+                f"A skip or xfail was called in replicate {index} ({error}), which would throw the earlier ones away. "
+                f"Do that in the first replicate or in a fixture; for a fit that failed, use tolerate=.\n{look}"
             )
         if isinstance(error, CalibError):
             lines = [str(error), _users_line(error), f"In replicate {index}. {look}" if index else ""]
@@ -149,8 +150,15 @@ def _journal_key(item: pytest.Item, settings: Settings) -> Key:
         "settings": settings_key(settings),
         "versions": environment.all_versions(),
         "source": environment.source_digests(project) if has_source else {},
-        "modules": environment.imported_digests(),
+        "options": {name: environment.text_digest(repr(value)) for name, value in _options(item.config).items()},
     }
+
+
+def _options(config: pytest.Config) -> dict[str, object]:
+    """Those that a test can feel: the project's own, filters of warnings, and changes to the ini settings."""
+    names = {option.dest: option.names()[-1] for option in config._parser._anonymous.options}
+    names |= {"pythonwarnings": "-W", "override_ini": "-o"}
+    return {f"the option {flag}": config.getoption(name, None) for name, flag in names.items()}
 
 
 def _users_line(error: BaseException) -> str:

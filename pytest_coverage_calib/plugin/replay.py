@@ -15,8 +15,9 @@ from ..engine.settings import Settings
 from ..reports.formats import number, percent
 from ..reports.grids import Grid
 from ..reports.terminal import Terminal
+from .body import body_of
 from .options import OPTIONS
-from .setting import body_of, replicate_of
+from .setting import replicate_of
 
 
 def replay(item: pytest.Function, settings: Settings, result: CheckResult, terminal: Terminal) -> BaseException:

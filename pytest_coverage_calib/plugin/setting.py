@@ -1,23 +1,27 @@
 """From a test item to what the engine needs: its settings, its body, and a runner."""
 
 import bdb
-import inspect
 import logging
 import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pytest
 
+from ..engine.dispatcher import Dispatcher
+from ..engine.inputs import Inputs
 from ..engine.replicate import Replicate
+from ..engine.roles import Hand
 from ..engine.runner import Runner
 from ..engine.settings import Settings
 from ..values import CalibError
+from .body import body_of
 from .marker import marker_of
+from .naming import MODEL
 from .options import OPTIONS
+from .watching import WATCHING
 
 _REPLICATE = pytest.StashKey[Replicate]()
 
@@ -41,16 +45,14 @@ def settings_of(item: pytest.Item) -> Settings:
     )
 
 
-def body_of(item: pytest.Function) -> Callable[[], object]:
-    parameters = inspect.signature(item.obj).parameters
-    wanted = [
-        name for name in parameters if name in item.funcargs and parameters[name].default is inspect.Parameter.empty
-    ]
-    return partial(item.obj, **{name: item.funcargs[name] for name in wanted})
-
-
 def runner_for(item: pytest.Function, settings: Settings) -> Runner:
     return Runner(body_of(item), replicate_of(item.config), settings, _is_foreign, output_dropper(item.config))
+
+
+def hand_for(item: pytest.Function, dispatcher: Dispatcher, worker: str, runner: Runner) -> Hand:
+    watching = item.config.stash[WATCHING]
+    inputs = Inputs(watching.watch, watching.scopes_of(item), item.config.rootpath, isolated=MODEL in item.stash)
+    return Hand(dispatcher, worker, runner, inputs)
 
 
 def _is_foreign(error: BaseException) -> bool:

@@ -8,6 +8,7 @@ from .controller import Controller
 from .marker import marker_of
 from .naming import BASELINES, MODEL_BASELINES, as_seen_by_user, baseline_path, identity
 from .options import OPTIONS, relative
+from .watching import WATCHING
 
 
 class Survey:
@@ -17,10 +18,12 @@ class Survey:
         self._collected: set[str] = set()
         self._partial = False
 
-    def pytest_collect_file(self, file_path: Path) -> None:
-        # Pytest walks into this folder only when it collects the whole of the folder above.
-        if file_path.parent.parent.name == BASELINES and file_path.suffix == ".txt":
-            self._baselines.add(file_path)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """Or pytest would take a baseline for a doctest. It comes here only when it collects the folder above whole."""
+        if collection_path.parent.parent.name == BASELINES and collection_path.suffix == ".txt":
+            self._baselines.add(collection_path)
+            return True
+        return None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._partial |= report.failed
@@ -33,6 +36,7 @@ class Survey:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         checks = {identity(item): item for item in session.items if marker_of(item)}
+        self._config.stash[WATCHING].go_on(has_checks=bool(checks))
         unused = self._unused(list(checks.values()))
         if not checks and not unused:
             return

@@ -1,8 +1,11 @@
 """The hooks of a process that runs checks: as the owner of its own tests, then as a helper with those of others."""
 
 import time
+import warnings
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import pytest
@@ -11,6 +14,7 @@ from _pytest.runner import runtestprotocol
 from ..engine.dispatcher import Dispatcher
 from ..engine.result import CheckResult
 from ..reports.data import PROPERTY_PREFIX, properties
+from .body import PYTESTS_OWN_DISPLAY
 from .collected import first_line
 from .marker import marker_of
 from .naming import identity
@@ -35,18 +39,31 @@ class Worker:
         return marker_of(item) is not None
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if self._is_check(item):
+            item.stash[PYTESTS_OWN_DISPLAY] = warnings.showwarning = partial(warnings.showwarning)
+
+    @pytest.hookimpl(wrapper=True, optionalhook=True)
+    def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> Generator[None, object, object]:
+        """Its thread method ends the process, which the controller could not tell from a crash."""
+        if self._is_check(item) and not self._helping:
+            self._dispatcher.times_out_in(identity(item), settings.timeout)
+        return (yield)
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
         __tracebackhide__ = True
         if not self._is_check(pyfuncitem):
             return None
         from ..engine.roles import help_with
+        from ..engine.surroundings import Overdue
         from .owner import run_check
-        from .setting import runner_for, settings_of
+        from .setting import hand_for, runner_for, settings_of
 
         if self._helping:
             number, seed = self._helping
-            with runner_for(pyfuncitem, replace(settings_of(pyfuncitem), seed=seed)) as runner:
-                self._withdrawal = help_with(self._dispatcher, self._name, number, runner)
+            with runner_for(pyfuncitem, replace(settings_of(pyfuncitem), seed=seed)) as runner, suppress(Overdue):
+                self._withdrawal = help_with(hand_for(pyfuncitem, self._dispatcher, self._name, runner), number)
             return True
         result, failure = run_check(pyfuncitem, self._dispatcher, self._name, sharing=self._sharing)
         pyfuncitem.stash[RESULT] = result
@@ -88,9 +105,14 @@ class Worker:
         # With the session as the next item, its fixtures stay: not all of them can be set up twice.
         session = cast(pytest.Item, item.session)
         if self._helping:
-            for report in runtestprotocol(item, log=False, nextitem=session):
+            self._last_item = item
+            reports = runtestprotocol(item, log=False, nextitem=session)
+            for report in reports:
                 if not report.passed and not self._withdrawal:
                     self._withdrawal = f"its {report.when} failed there: {first_line(report)}"
+                # Once it has been set up it may have run replicates, and what goes wrong may be about them.
+                if report.failed and reports[0].passed:
+                    self._report_late(item, report)
             return True
         if nextitem is None and self._sharing:
             self._last_item = item
@@ -126,4 +148,9 @@ class Worker:
         if item := self._last_item:
             call = pytest.CallInfo.from_call(lambda: session._setupstate.teardown_exact(None), "teardown")
             if call.excinfo:
-                item.ihook.pytest_runtest_logreport(report=pytest.TestReport.from_item_and_call(item, call))
+                self._report_late(item, pytest.TestReport.from_item_and_call(item, call))
+
+    def _report_late(self, item: pytest.Item, report: pytest.TestReport) -> None:
+        data = self._config.hook.pytest_report_to_serializable(config=self._config, report=report)
+        check = identity(item) if self._is_check(item) else None
+        self._dispatcher.report_late(data | {"when": "teardown", "calib_check": check})

@@ -1,0 +1,95 @@
+"""A test function as the body of a replicate, in which pytest's own tools work as in a plain test."""
+
+import inspect
+import unittest
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import pytest
+
+__tracebackhide__ = True
+
+Body = Callable[[], object]
+LEAVING = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
+PYTESTS_OWN_DISPLAY = pytest.StashKey[object]()
+
+
+def body_of(item: pytest.Function) -> Body:
+    parameters = inspect.signature(item.obj).parameters
+    wanted = [
+        name for name in parameters if name in item.funcargs and parameters[name].default is inspect.Parameter.empty
+    ]
+    body: Body = _refusing_late_xfail(item, partial(item.obj, **{name: item.funcargs[name] for name in wanted}))
+    if "subtests" in item.funcargs:
+        body = _with_subtests(item.funcargs["subtests"], body)
+    # `catch_warnings(record=True)` puts Python's own function back, which is how a fixture's recorder shows.
+    if warnings.showwarning is not item.stash.get(PYTESTS_OWN_DISPLAY, warnings.showwarning):
+        body = _with_recorder(item.funcargs.get("recwarn"), warnings.showwarning, body)
+    return body
+
+
+def _refusing_late_xfail(item: pytest.Function, body: Body) -> Body:
+    """A mark that the first replicate adds is the test's. A later one would excuse all the earlier replicates."""
+    markers, is_first = item.own_markers, True
+
+    def run() -> object:
+        nonlocal is_first
+        may_add, is_first, known = is_first, False, len(markers)
+        try:
+            return body()
+        finally:
+            if len(markers) > known and not may_add:
+                added, markers[known:] = markers[known:], []
+                if any(mark.name == "xfail" and mark not in markers for mark in added):
+                    pytest.xfail("an xfail mark was added")
+
+    return run
+
+
+def _with_subtests(subtests: Any, body: Body) -> Body:
+    """The body goes on after a failed subtest, which then fails its replicate, on whichever worker that ran."""
+    failures: list[tuple[str, BaseException]] = []
+
+    @contextmanager
+    def test(msg: str | None = None, **labels: Any) -> Iterator[None]:
+        try:
+            yield
+        except LEAVING:
+            pass
+        except pytest.exit.Exception:
+            raise
+        except (Exception, pytest.fail.Exception) as error:
+            names = ([repr(msg)] if msg else []) + [f"{name}={value!r}" for name, value in labels.items()]
+            failures.append((" ".join(["The subtest", *names]), error))
+
+    def run() -> object:
+        failures.clear()
+        subtests.test = test
+        try:
+            return body()
+        finally:
+            del subtests.test
+            for title, error in failures[:1]:
+                raise pytest.fail.Exception(f"{title} failed: {error!r}") from error
+
+    return run
+
+
+def _with_recorder(recwarn: Any, record: Callable[..., None], body: Body) -> Body:
+    def run() -> object:
+        count = warnings.showwarning
+
+        def show(*warning: Any, **details: Any) -> None:
+            record(*warning, **details)
+            count(*warning, **details)
+
+        if recwarn is not None:
+            recwarn.clear()
+        with warnings.catch_warnings():  # Also forgets which warnings have been shown once.
+            warnings.showwarning = show
+            return body()
+
+    return run
