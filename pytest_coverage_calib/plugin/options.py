@@ -176,8 +176,8 @@ def _find_models(config: pytest.Config) -> list[str]:
         files = [path for path in paths if not path.is_dir()]
         if not files:
             raise pytest.UsageError(
-                f"--calib-models {pattern!r} matches no file from {start}. Give a glob such as 'models/*.pas', in "
-                "quotes."
+                f"--calib-models {pattern!r} matches no file from {start}. Give a glob such as "
+                '"models/*.pas", in double quotes.'
             )
         found.update(files)
     return sorted({relative(path, config.rootpath) for path in found})
