@@ -105,9 +105,22 @@ def test_summarize_with_labels_degrees_of_freedom_and_few_rows():
     assert set(summary.verdict) == {"undecided"}
 
 
+def test_summarize_reads_joined_tables_as_it_reads_each():
+    error = np.random.default_rng(0).normal(size=1000)
+    parts = [
+        pd.DataFrame({"parameter": "a", "estimate": error, "stderr": 0.3, "truth": 0}),
+        pd.DataFrame({"parameter": "a", "label": "boot", "estimate": error, "low": error - 2, "high": error + 2}),
+        pd.DataFrame({"parameter": "n", "label": "noise", "estimate": error, "stderr": 1, "nuisance": True}),
+    ]
+    summary = summarize(pd.concat(parts, ignore_index=True).assign(truth=0))
+    assert summary.verdict.to_dict() == {"a": "fail", "boot/a": "pass", "noise/n": "not judged"}
+    assert summary.coverage.tolist() == [np.mean(np.abs(error) <= half) for half in (0.3 * 1.959964, 2, 1.959964)]
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
+        (lambda table: table.assign(parameter=["a", None]), "parameter is empty in 1 rows"),
         (lambda table: table.drop(columns="truth"), "It has estimate, stderr"),
         (lambda table: table.assign(stderr=-1), "negative"),
         (lambda table: table.assign(estimate="1,5"), "other than numbers"),

@@ -177,7 +177,8 @@ def _require_noise(table: Table) -> None:
     estimates = table["estimate"]
     recorded = np.flatnonzero(~np.isnan(estimates).all(axis=1))
     identical = len(recorded) > 2 and all(
-        np.array_equal(column[recorded[1:]], column[recorded[:-1]], equal_nan=True) for column in estimates.T
+        np.array_equal(column[recorded[1:]], column[recorded[:-1]], equal_nan=True)
+        for column in (*estimates.T, *table["truth"].T)
     )
     if identical and not table["at_bound"][recorded[0]].all():
         raise CalibError(

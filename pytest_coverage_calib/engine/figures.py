@@ -16,6 +16,7 @@ from .settings import Settings
 from .table import Table
 
 _EXAMPLES = 20
+_ASTRAY = 6
 _MOST_LABELS_COMPARED = 6
 
 
@@ -90,12 +91,15 @@ def _add_estimate_figures(
     note("below", above < 0)
     note("above", below > 0)
     odd = {"at_bound": values("at_bound"), "collapsed": measures.collapsed(stderr), "clipped": errors.far}
+    if result.truth_varies:  # The scale may vary with it, so a fit is odd only by its own standard error too.
+        astray = np.abs(error) >= _ASTRAY * stderr
+        odd |= {"collapsed": odd["collapsed"] & astray, "clipped": errors.far & astray}
     for kind, which in odd.items():
         note(kind, which)
         if which.any() and not which.all():
             result.what_if[f"coverage_without_{kind}"] = float(covered[~which].mean())
-    if errors.far.any():
-        result.what_if["mean_error_without_clipped"] = float(error[~errors.far].mean())
+    if odd["clipped"].any():
+        result.what_if["mean_error_without_clipped"] = float(error[~odd["clipped"]].mean())
     if result.source in ("pair", "lmfit-minimizer") and len(error) > 1:
         for kind, df in (("normal", None), ("student", measures.implied_df(stderr))):
             result.what_if[f"coverage_if_{kind}"] = float(np.mean(np.abs(error) <= half_width(target, df) * stderr))

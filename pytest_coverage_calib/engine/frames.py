@@ -72,8 +72,11 @@ def batch_from_frame(frame: "pd.DataFrame", settings: Settings) -> tuple[Batch, 
     frame = (frame if "replicate" in has else in_time_order(frame)).reset_index(drop=True)
     of_study = {"kind", "group", "covered", "failed"} <= has and bool(frame["kind"].isin(_KINDS).all())
     is_band = np.asarray(frame["kind"] == "band") if of_study else np.zeros(len(frame), dtype=bool)
+    if "parameter" in has and (unnamed := frame["parameter"].isna().sum()):
+        raise CalibError(f"The column parameter is empty in {unnamed} rows. Give every row its parameter's name.")
     name = frame["parameter"].astype(str) if "parameter" in has else pd.Series("estimate", frame.index)
-    prefix = frame["label"].astype(str) + "/" if "label" in has else pd.Series("", frame.index)
+    label = frame["label"] if "label" in has else pd.Series(np.nan, frame.index)
+    prefix = (label.astype(str) + "/").where(label.notna() & (label != ""), "")
     position, names = pd.factorize(prefix + name, use_na_sentinel=False)
     numbered = frame["replicate"] if "replicate" in has else name.groupby(position).cumcount()
     replicate, missing = replicate_positions(numbered)
@@ -82,12 +85,11 @@ def batch_from_frame(frame: "pd.DataFrame", settings: Settings) -> tuple[Batch, 
         raise CalibError(
             f"Replicate {numbered[row]} has {names[position[row]]} twice. Tell them apart with a label column."
         )
-    columns = []
+    columns, nuisance = [], np.nan_to_num(_numbers(frame, "nuisance")) != 0
     for full_name, row in zip(names, np.unique(position, return_index=True)[1], strict=True):
         group = str(frame["group"][row]) if of_study and pd.notna(frame["group"][row]) else ""
         short_name = group.removesuffix(":") if is_band[row] else name[row].removeprefix(group)
-        nuisance = "nuisance" in has and bool(frame["nuisance"][row])
-        columns.append(Column(str(full_name), short_name, prefix[row] + group, bool(is_band[row]), nuisance))
+        columns.append(Column(str(full_name), short_name, prefix[row] + group, bool(is_band[row]), bool(nuisance[row])))
 
     cells = np.tile([np.nan] * 5 + [0, 0, 0], (replicate.max() + 1, len(names), 1))
     cells[:, [column.is_band for column in columns], FAILED] = 1
@@ -105,29 +107,32 @@ def batch_from_frame(frame: "pd.DataFrame", settings: Settings) -> tuple[Batch, 
     return Batch(0, len(cells), Layout(columns, [], [], []), cells.reshape(len(cells), -1)), missing
 
 
-def _fields(frame: "pd.DataFrame", names: "pd.Series", is_band: Array, level: float) -> Array:
-    def numbers(column: str) -> Any:
-        try:
-            return frame[column].to_numpy(dtype=float, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            raise CalibError(
-                f"The column {column} holds something other than numbers ({error}). Convert it first."
-            ) from None
+def _numbers(frame: "pd.DataFrame", column: str) -> Array:
+    try:
+        values = frame[column].to_numpy(dtype=float, na_value=np.nan) if column in frame else np.nan
+    except (TypeError, ValueError) as error:
+        raise CalibError(
+            f"The column {column} holds something other than numbers ({error}). Convert it first."
+        ) from None
+    return np.full(len(frame), values)
 
-    given = {
-        key: numbers(key).tolist() if key in frame else [None] * len(frame)
-        for key in ("estimate", "stderr", "df", "low", "high")
-    }
-    found = np.array(
-        [
-            interval(name, Estimate(value, stderr, df=df if df == df else None, low=low, high=high), level)
-            for name, value, stderr, df, low, high in zip(names.tolist(), *given.values(), strict=True)
-        ]
+
+def _fields(frame: "pd.DataFrame", names: "pd.Series", is_band: Array, level: float) -> Array:
+    value, stderr, df, low, high = (_numbers(frame, key) for key in ("estimate", "stderr", "df", "low", "high"))
+    # In tables that were joined, a name has blanks throughout for the kind of interval that it does not have.
+    has_ends, has_stderr = (names.isin(names[~np.isnan(given)]).to_numpy() for given in (np.fmin(low, high), stderr))
+    stderr, low, high, df = (
+        np.where(is_given, numbers, np.array(None))
+        for is_given, numbers in ((has_stderr | ~has_ends, stderr), (has_ends, low), (has_ends, high), (df == df, df))
     )
-    estimate, stderr, low, high = found.T
-    failed, at_bound = (
-        np.nan_to_num(numbers(key)) if key in frame else np.zeros(len(frame)) for key in ("failed", "at_bound")
-    )
+    found = [
+        interval(name, Estimate(value, stderr, df=df, low=low, high=high), level)
+        for name, value, stderr, df, low, high in zip(
+            names.tolist(), value.tolist(), stderr, df, low, high, strict=True
+        )
+    ]
+    estimate, stderr, low, high = np.array(found).T
+    failed, at_bound = (np.nan_to_num(_numbers(frame, key)) for key in ("failed", "at_bound"))
     # A band's points are gone, so only its own shares can say how it did.
-    covered = numbers("covered") if is_band.any() else np.zeros(len(frame))
-    return np.column_stack([estimate, numbers("truth"), stderr, low, high, covered, failed, at_bound])
+    covered = _numbers(frame, "covered") if is_band.any() else np.zeros(len(frame))
+    return np.column_stack([estimate, _numbers(frame, "truth"), stderr, low, high, covered, failed, at_bound])

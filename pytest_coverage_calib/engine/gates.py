@@ -101,10 +101,11 @@ def limit_in_units(table: Table, position: int, runs: int, limit: Bias) -> float
     if limit.abs is not None:
         return limit.abs
     truths = table["truth"][:runs, position]
-    size = float(np.abs(truths[~np.isnan(truths)]).mean())
-    if size == 0:
+    size = float(np.nanmean(np.abs(truths)))
+    if size == 0 or np.nanmin(truths) < 0 < np.nanmax(truths):
         raise CalibError(
-            f"{limit!r} allows no bias in {table.layout.columns[position].name}, whose truth is 0. Use Bias(abs=...)."
+            f"{limit!r} cannot be used for {table.layout.columns[position].name}, whose truth "
+            f"{'takes both signs, so that relative errors would cancel' if size else 'is 0'}. Use Bias(abs=...)."
         )
     return (limit.rel or 0) * size
 

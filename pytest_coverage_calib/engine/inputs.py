@@ -21,7 +21,7 @@ _OPAQUE_MODULES = {
             "multiprocessing.popen_forkserver",
             "joblib.externals.loky.backend.fork_exec",
         ),
-        "it starts another process",
+        "a process was started",
     ),
     **{
         module: f"{module} reads through compiled code"
@@ -85,7 +85,11 @@ class Inputs:
         in_use: dict[tuple[str, str], set[str]] = {}
         for one in now:
             in_use.setdefault(one[:2], set()).add(one.state)
-        doubts = [one.name for one in then + now if one.kind == "unseen"]
+        unseen = sorted((one for one in then + now if one.kind == "unseen"), key=lambda one: one.reader)
+        doubts = [
+            one.name + (" by another test, which may have filled a cache" if one.reader == "other" else "")
+            for one in unseen
+        ]
         for one in then:
             if one.kind != "unseen" and not self._is_as_stored(one, in_use.get(one[:2], set())):
                 if one.reader != "other":
@@ -121,7 +125,7 @@ class Inputs:
             for path in edited_library_files():
                 self._add(Read(EVERYONE, "file", path, signature_of(path)), "check")
             for module in _OPAQUE_MODULES.keys() & sys.modules.keys():
-                self._add(Read(EVERYONE, "unseen", _OPAQUE_MODULES[module]), "other")
+                self._add(Read(EVERYONE, "unseen", _OPAQUE_MODULES[module]), "imports")
 
     def _add(self, read: Read, reader: Literal["check", "imports", "other"]) -> None:
         name = read.name

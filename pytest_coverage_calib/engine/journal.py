@@ -25,7 +25,7 @@ _SYNC_SECONDS = 2.0
 _UNFINISHED_KEPT = 3
 _OPEN, _DONE = ".journal", ".done"
 _INPUTS = Span(0, 0)
-_DAMAGED = ("unseen", "a part of the journal is damaged", "", "other")
+_DAMAGED = ("unseen", "a part of the journal is damaged", "", "check")
 
 Key = dict[str, dict[str, str]]
 

@@ -19,12 +19,12 @@ Signature = tuple[Any, ...] | None
 EVERYONE, NOBODY = "everyone", "nobody"
 ALL_VARIABLES = "*"
 
-_STARTS_PROCESS = "it starts another process"
+_STARTS_PROCESS = "a process was started"
 _UNSEEN = {
     **dict.fromkeys(("subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.spawn"), _STARTS_PROCESS),
     **dict.fromkeys(("os.posix_spawn", "os.startfile", "_winapi.CreateProcess"), _STARTS_PROCESS),
-    **dict.fromkeys(("socket.connect", "socket.sendto"), "it uses a socket"),
-    "sqlite3.connect": "it reads a database",
+    **dict.fromkeys(("socket.connect", "socket.sendto"), "a socket was used"),
+    "sqlite3.connect": "a database was opened",
 }
 _EVENTS = frozenset({"open", "exec", "import", "os.listdir", "os.scandir", "os.mkdir", *_UNSEEN})
 # These read for their own bookkeeping. Numba copies the whole environment whenever it compiles.

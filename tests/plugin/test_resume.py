@@ -123,7 +123,7 @@ def test_what_a_check_makes_itself_or_does_not_read_is_no_input(project, number,
         (
             "import subprocess, sys\n"
             f'get = cache(lambda: float(subprocess.check_output([sys.executable, "-Sc", "print({READ})"])))',
-            "it starts another process",
+            "a process was started",
         ),
         (f"get = cache(lambda: {READ})\ndef test_first(): get()", None),
     ],
