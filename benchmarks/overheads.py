@@ -9,7 +9,7 @@ from pastas_models import solved
 from scipy import stats
 
 from pytest_coverage_calib import AR1, Synthetic, White, default_weather, fit_pastas, fit_polynomial, run_study
-from pytest_coverage_calib.engine.replicate import Replicate
+from pytest_coverage_calib.engine.recording.replicate import Replicate
 
 
 def drawing():

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -107,6 +107,15 @@ class Bias:
         if (self.abs is None) == (self.rel is None):
             raise CalibError(f"{self!r} needs exactly one limit: write Bias(abs=0.1) or Bias(rel=0.02).")
         require_positive(*(("abs", self.abs) if self.rel is None else ("rel", self.rel)))
+
+
+class TwinNote(TypedDict):
+    """What a reader must know to judge a twin's verdict."""
+
+    source: str
+    noise: str
+    start: str
+    solve: str
 
 
 @dataclass

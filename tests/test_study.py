@@ -1,3 +1,7 @@
+import re
+import signal
+import sys
+import time
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -8,7 +12,8 @@ import pandas as pd
 import pytest
 from estimators import from_file, normal, raising, with_global_generator
 
-from pytest_coverage_calib import CalibError, run_study, summarize
+from pytest_coverage_calib import CalibError, Estimate, register_reader, run_study, summarize
+from pytest_coverage_calib.engine.sharing import dispatcher
 
 
 @contextmanager
@@ -51,6 +56,17 @@ class TestAnyExecutor:
         serial, study = (run_study(with_global_generator, seed=5, executor=executor) for executor in (None, pool))
         assert study.replicates.equals(serial.replicates)
         assert study.summary.equals(serial.summary)
+
+    def test_stops_at_max_time_and_resumes_what_any_worker_ran(self, pool, tmp_path):
+        (tmp_path / "stderr").write_text("1")
+        body, options = partial(from_file, tmp_path / "stderr"), {"resume": tmp_path / "journals", "executor": pool}
+        stopped = run_study(body, runs=100_000, max_time=1.5, **options)
+        assert (stopped.verdict, stopped.result.unfinished) == ("undecided", "max_time=1.5 ran out")
+        resumed = run_study(body, runs=stopped.runs + 5, **options)
+        assert resumed.result.remarks[0] == f"Resumed: {stopped.runs} runs came from the journal."
+        assert resumed.replicates[: stopped.runs].equals(stopped.replicates)
+        (tmp_path / "stderr").write_text("1.0")
+        assert "stderr changed" in run_study(body, runs=5, **options).result.remarks[0]
 
     def test_gives_the_bodys_own_exception(self, pool):
         with pytest.raises(KeyError, match="33"):
@@ -131,3 +147,62 @@ def test_summarize_reads_joined_tables_as_it_reads_each():
 def test_summarize_refuses_what_it_cannot_read(spoil, message):
     with pytest.raises(CalibError, match=message):
         summarize(spoil(pd.DataFrame({"estimate": [1.0, 2.0], "stderr": 1, "truth": 0})))
+
+
+def test_studies_from_one_loop_each_resume_their_own_journal(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def study(stderr, runs):
+        return run_study(lambda calib, _: normal(calib, stderr=stderr), runs=runs, resume=True)
+
+    assert [study(stderr, 500).result.remarks for stderr in (1, 2)] == [[], []]
+    for stderr in (1, 2):
+        resumed = study(stderr, 600)
+        assert resumed.result.remarks[0] == "Resumed: 500 runs came from the journal."
+        assert resumed.replicates.equals(run_study(lambda c, _, s=stderr: normal(c, stderr=s), runs=600).replicates)
+
+
+STDERR = 1
+
+
+def test_a_global_that_changed_is_noticed_by_the_repeated_runs(tmp_path, monkeypatch):
+    def body(calib, _):
+        normal(calib, stderr=STDERR if calib.rng.random() < 0.2 else 1)
+
+    run_study(body, runs=800, resume=tmp_path)
+    monkeypatch.setitem(globals(), "STDERR", 0.1)
+    study = run_study(body, runs=800, resume=tmp_path)
+    assert (study.verdict, study.result.remarks[0].startswith("Started afresh")) == ("fail", True)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs SIGALRM")
+def test_a_fit_that_hangs_is_ended_after_max_time(monkeypatch):
+    monkeypatch.setattr(dispatcher, "OVERTIME_SECONDS", 0.1)
+    study = run_study(lambda calib, _: time.sleep(1000 * (calib.index == 30)) or normal(calib), max_time=1)
+    assert (study.verdict, study.runs) == ("undecided", 30)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "is_terminal", "shown"), [(None, False, False), (None, True, True), (False, True, False)]
+)
+def test_the_progress_bar_is_for_terminals(capsys, monkeypatch, wanted, is_terminal, shown):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    run_study(lambda calib, _: time.sleep(0.01) or normal(calib), runs=70, progress=wanted)
+    assert bool(re.search(r"\d+/70 .*worst mu \d", capsys.readouterr().err)) == shown
+
+
+def test_a_users_own_result_type_can_be_registered():
+    class Mean:
+        def __init__(self, x):
+            self.value, self.error = x.mean(), x.std(ddof=1) / len(x) ** 0.5
+
+    class Trimmed(Mean):
+        pass
+
+    def body(calib, _):
+        calib.record(Trimmed(calib.rng.normal(size=6)), {"mu": 0})
+
+    with pytest.raises(CalibError, match="register_reader"):
+        run_study(body)
+    register_reader(Mean, lambda fit, level: {"mu": Estimate(fit.value, fit.error, df=5)})
+    assert run_study(body).verdict == "pass"

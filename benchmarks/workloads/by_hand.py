@@ -13,7 +13,7 @@ from counting import count_fit
 from scipy import signal
 
 from pytest_coverage_calib import Synthetic, default_weather
-from pytest_coverage_calib.engine.replicate import Replicate
+from pytest_coverage_calib.engine.recording.replicate import Replicate
 
 EXPERIMENTS = {
     "white": (0, False),

@@ -1,10 +1,10 @@
 """The one result of a check, from which every report is made. Plain data; a figure that is missing is NaN."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..values import Change, Verdict
+from ..values import Change, TwinNote, Verdict
 
 Mode = Literal["target", "baseline", "save", "replay"]
 NOT_JUDGED = "not judged"
@@ -41,6 +41,16 @@ class ParameterResult:
     examples: dict[str, list[int]] = field(default_factory=dict)
     change: Change | None = None
 
+    def severity(self, target: float) -> tuple[bool, bool, float]:
+        """Sorts the worst parameter first."""
+        if self.change:
+            beyond = abs(self.coverage - self.change.coverage_before)
+        else:
+            low, high = self.allowed or (target, target)
+            beyond = max(low - self.coverage, self.coverage - high)
+        aside = not self.allowed and (self.verdict == NOT_JUDGED or self.nuisance)
+        return not self.failing, aside, 1.0 if math.isnan(beyond) else -beyond
+
 
 @dataclass
 class Stored:
@@ -53,11 +63,18 @@ class Stored:
     vanished: list[str] = field(default_factory=list)
     recalibrated: bool = False
 
+    @property
+    def versions_in_words(self) -> str:
+        changes = ", ".join(f"{name} {old} -> {new}" for name, (old, new) in self.version_changes.items())
+        return f"Versions that differ: {changes}." if changes else "The package versions are those of the baseline."
 
-@dataclass
+
+@dataclass(frozen=True)
 class CheckResult:
+    """It holds facts, from which `verdict` follows. `ruling` is that of the gates, if they came to one."""
+
     id: str
-    verdict: Verdict
+    ruling: Verdict | None = None
     mode: Mode = "target"
     runs: int = 0
     seed: int = 0
@@ -73,27 +90,29 @@ class CheckResult:
     failed_fits: dict[str, int] = field(default_factory=dict)
     agreement: list[dict[str, Any]] = field(default_factory=list)
     extras: dict[str, dict[str, float]] = field(default_factory=dict)
-    twins: list[dict[str, str]] = field(default_factory=list)
+    twins: list[TwinNote] = field(default_factory=list)
     baseline: Stored | None = None
     model: str | None = None
     held_out: dict[str, Any] | None = None
     command: str | None = None
+    findings: list[str] = field(default_factory=list)
     # These depend on how the check was run, and are not among its figures.
     seconds: float = 0.0
     remarks: list[str] = field(default_factory=list)
     messages: dict[str, int] = field(default_factory=dict)
     plots: dict[str, Any] | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+    @property
+    def verdict(self) -> Verdict:
+        """The one place where a verdict is decided."""
+        if self.error is not None:
+            return "fail"
+        if self.unfinished or self.ruling is None:
+            return "undecided"
+        return "fail" if self.baseline and (self.baseline.appeared or self.baseline.vanished) else self.ruling
 
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "CheckResult":
-        parameters = [
-            ParameterResult(**p | {"change": p["change"] and Change(**p["change"])}) for p in data["parameters"]
-        ]
-        nested: dict[str, Any] = {"parameters": parameters, "baseline": data["baseline"] and Stored(**data["baseline"])}
-        return cls(**data | nested)
+    def replay_command(self, index: int) -> str:
+        return f"{self.command} --calib-seed {self.seed} --calib-replay {index}" if self.command else ""
 
 
 @dataclass

@@ -3,34 +3,16 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from ..stats.sides import Band
-from ..values import Bias, CalibError, require_level, require_number, require_whole
+from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, RISK, RUNS, SECONDS, SEED, TARGET, TOL
+from ..stats.sides import Allowed
+from ..values import Bias, CalibError, require_number
+from .column import Column
 
-MOST_RUNS = 10_000_000
-LARGEST_SEED = 2**63 - 1
 DEFAULT_BIAS = 0.25
-_LEAST_TOL = 1e-7
-# Longer than this, some systems' timers overflow.
-_LONGEST_TIMEOUT = 10_000_000
-DEFAULT_ALPHA, DEFAULT_BETA = 0.001, 0.01
 
 Value = TypeVar("Value")
-
-
-class Column(NamedTuple):
-    """One thing that replicates record: a parameter, or a stretch of a band."""
-
-    name: str
-    short_name: str
-    fit: str
-    is_band: bool
-    nuisance: bool
-
-    def matches(self, pattern: str) -> bool:
-        return any(name == pattern or fnmatchcase(name, pattern) for name in (self.name, self.short_name))
 
 
 @dataclass(frozen=True)
@@ -57,14 +39,9 @@ class Settings:
             if name not in known:
                 guess = "".join(f" Did you mean {close}=?" for close in get_close_matches(name, known, 1))
                 raise CalibError(f"{name}= is not a keyword of a check.{guess} There are {', '.join(known)}.")
-        target = require_level("target", keywords.get("target", 0.95))
-        require_number("target", target, "a fraction from 0.001 to 0.999999", lambda t: 0.001 <= t <= 0.999999)
-        tol = keywords.get("tol", _default_tol(target))
-        if tol is not None:
-            most = min(target, 0.5)
-            wanted = f"a fraction from {_LEAST_TOL:g} to under {most:g}, such as 0.03"
-            tol = require_number("tol", tol, wanted, lambda t: _LEAST_TOL <= t < most)
-        runs, timeout, params = (keywords.get(name) for name in ("runs", "timeout", "params"))
+        target, params = TARGET.require("target", keywords.get("target", 0.95)), keywords.get("params")
+        if (tol := TOL.optional("tol", keywords.get("tol", _default_tol(target)))) is not None:
+            require_number("tol", tol, f"under the target, {target:g}", lambda value: value < target)
         return cls(
             target=target,
             tol=tol,
@@ -72,14 +49,14 @@ class Settings:
             bias=_bias_limits(keywords.get("bias", DEFAULT_BIAS)),
             params=None if params is None else _patterns("params", params),
             ignore=_patterns("ignore", keywords.get("ignore") or ()),
-            runs=None if runs is None else require_whole("runs", runs, 1, MOST_RUNS),
-            seed=require_whole("seed", keywords.get("seed", 0), 0, LARGEST_SEED),
+            runs=RUNS.optional("runs", keywords.get("runs")),
+            seed=SEED.require("seed", keywords.get("seed", 0)),
             baseline=_switch("baseline", keywords.get("baseline", False)),
             tolerate=_exceptions(keywords.get("tolerate") or ()),
-            timeout=None if timeout is None else _seconds(timeout),
+            timeout=SECONDS.optional("timeout", keywords.get("timeout")),
             share=_switch("share", keywords.get("share", True)),
-            alpha=require_risk("alpha", alpha),
-            beta=require_risk("beta", beta),
+            alpha=RISK.require("alpha", alpha),
+            beta=RISK.require("beta", beta),
         )
 
     def judges(self, column: Column) -> bool:
@@ -93,13 +70,13 @@ class Settings:
         return self.judges(column) and not (column.nuisance and self.baseline)
 
     @property
-    def default_band(self) -> Band | None:
-        return None if self.tol is None else Band.around(self.target, self.tol)
+    def default_allowed(self) -> Allowed | None:
+        return None if self.tol is None else Allowed.around(self.target, self.tol)
 
-    def band(self, column: Column) -> Band | None:
+    def allowed(self, column: Column) -> Allowed | None:
         expected = _most_specific(self.expect, column, None)
-        band = self.default_band if expected is None else Band.expected(*expected, self.target)
-        return band if band and band.sides else None
+        allowed = self.default_allowed if expected is None else Allowed.expected(*expected, self.target)
+        return allowed if allowed and allowed.sides else None
 
     def bias_limit(self, column: Column) -> float | Bias | None:
         if column.is_band:
@@ -123,17 +100,8 @@ class Settings:
                     )
 
 
-def require_risk(name: str, value: Any) -> float:
-    return require_number(name, value, "a probability from 1e-9 to 0.2", lambda risk: 1e-9 <= risk <= 0.2)
-
-
 def _default_tol(target: float) -> float:
     return round(min(0.03, 0.6 * (1 - target)), 12)
-
-
-def _seconds(timeout: Any) -> float:
-    wanted = f"seconds above 0 and up to {_LONGEST_TIMEOUT:,}, or None for no limit"
-    return require_number("timeout", timeout, wanted, lambda seconds: 0 < seconds <= _LONGEST_TIMEOUT)
 
 
 def _most_specific(by_pattern: Mapping[str, Value], column: Column, default: Value) -> Value:
@@ -190,7 +158,7 @@ def _require_room_at_target(where: str, low: float, high: float, target: float) 
     hair = 0.01 * min(target, 1 - target)
     at_low, at_high = abs(low - target) < hair, abs(high - target) < hair
     if at_low or at_high:
-        roomy = Band.around(target, _default_tol(target))
+        roomy = Allowed.around(target, _default_tol(target))
         raise CalibError(
             f"{where}=({low:.12g}, {high:.12g}) cannot be used: it ends on the target of {target:g}, so exactly "
             "calibrated intervals would pass or fail by chance. Leave room, as in "

@@ -28,7 +28,7 @@ def derive(fit: Any, quantities: Quantities, truth: Mapping[str, Any], level: fl
     if not (isinstance(quantities, Mapping) and quantities and all(map(callable, quantities.values()))):
         raise CalibError(f"{quantities!r} is not a mapping of names to functions, such as {{'gain': lambda p: ...}}.")
     read = read_fit(fit, truth, level)
-    if read.covariance is None and read.converged and isinstance(fit, Mapping):
+    if read.covariance is None and read.converged and not read.source:
         raise CalibError("Derived quantities need a covariance matrix. Pass the model, or a (popt, pcov) pair.")
     if not read:
         raise CalibError("The fit has no free parameters to derive anything from. Let at least one vary.")

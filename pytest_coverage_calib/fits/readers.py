@@ -1,8 +1,9 @@
 """Turn the result of any supported fit into estimates."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import singledispatch
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,23 @@ from .from_lmfit import is_lmfit, read_lmfit
 from .from_pastas import read_pastas
 from .from_scipy import is_optimize_result, read_least_squares, read_pair
 from .from_statsmodels import read_statsmodels
+
+Result = TypeVar("Result")
+
+
+@singledispatch
+def _as_known_type(fit: Any, level: float) -> Any:
+    return fit
+
+
+def register_reader(kind: type[Result], reader: Callable[[Result, float], Any]) -> None:
+    """Let `calib.record` take results of this class and its subclasses.
+
+    `reader(result, level)` returns anything that `calib.record` takes already, such as {name: Estimate}.
+    """
+    if not (isinstance(kind, type) and callable(reader)):
+        raise CalibError(f"register_reader takes a class and a function (result, level), not {kind!r} and {reader!r}.")
+    _as_known_type.register(kind, reader)
 
 
 def read_truth(truth: Any) -> Mapping[str, Any]:
@@ -27,6 +45,7 @@ def read_truth(truth: Any) -> Mapping[str, Any]:
 
 
 def read_fit(fit: Any, truth: Mapping[str, Any], level: float) -> Fit:
+    fit = _as_known_type(fit, level)
     if isinstance(fit, Fit):
         return fit
     if isinstance(fit, Mapping):
@@ -41,7 +60,8 @@ def read_fit(fit: Any, truth: Mapping[str, Any], level: float) -> Fit:
         return read_statsmodels(fit, level)
     raise CalibError(
         f"A {type(fit).__name__} is not a fit that can be read. Pass a solved Pastas model, a result of lmfit, "
-        "statsmodels or least_squares, a (popt, pcov) pair, or {name: Estimate(value, stderr=...)}."
+        "statsmodels or least_squares, a (popt, pcov) pair, or {name: Estimate(value, stderr=...)}; or teach it your "
+        "own class with register_reader()."
     )
 
 

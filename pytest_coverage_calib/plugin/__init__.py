@@ -2,7 +2,7 @@
 
 import pytest
 
-from .controller import Controller
+from .controller.session import Controller
 from .fixtures import calib, synthetic, weather
 from .marker import MARKER
 from .options import OPTIONS, Options, add_options

@@ -7,8 +7,8 @@ import pytest
 from .marker import marker_of
 
 if TYPE_CHECKING:
-    from ..engine.calib import Calib
-    from ..synthetic.source import Synthetic
+    from ..engine.recording.calib import Calib
+    from ..engine.recording.synthetic import Synthetic
     from ..synthetic.weather import Weather
 
 
@@ -21,9 +21,9 @@ def calib(request: pytest.FixtureRequest) -> "Calib":
             "marker.",
             pytrace=False,
         )
-    from ..engine.calib import Calib
+    from ..engine.recording.calib import Calib
     from ..values import CalibError
-    from .setting import replicate_of, settings_of
+    from .worker.item import replicate_of, settings_of
 
     try:
         return Calib(replicate_of(request.config), settings_of(request.node))
@@ -35,8 +35,8 @@ def calib(request: pytest.FixtureRequest) -> "Calib":
 @pytest.fixture(scope="session")
 def synthetic(pytestconfig: pytest.Config) -> "Synthetic":
     """Heads, polynomials, noise and twins with a known truth."""
-    from ..synthetic.source import Synthetic
-    from .setting import replicate_of
+    from ..engine.recording.synthetic import Synthetic
+    from .worker.item import replicate_of
 
     return Synthetic(replicate_of(pytestconfig))
 

@@ -1,29 +1,27 @@
-"""The dispatcher's methods over an execnet channel: strict request and reply, plain data only."""
+"""The dispatcher over an execnet channel: strict request and reply, as plain data."""
 
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from itertools import count
-from typing import Any, cast
+from typing import Any, Union, cast, get_args
 
-import pytest
-
-from ..engine.dispatcher import Dispatcher
+from ..engine.plain import from_plain, to_plain
+from ..engine.sharing.messages import Answer, Link, Request
 from ..values import CalibError
 
 _CLOSED = "closed"
+_ANY_REQUEST = Union[*Request.__subclasses__()]  # type: ignore[valid-type]  # Made from the classes there are.
 
 
-def serve(dispatcher: Dispatcher, channel: Any) -> None:
+def serve(dispatcher: Link, channel: Any) -> None:
     """Answer in the channel's receiver thread."""
 
-    def answer(request: Any) -> None:
-        if request == _CLOSED:
+    def answer(message: Any) -> None:
+        if message == _CLOSED:
             return
-        number, method, arguments = request
+        number, request = message
         try:
-            reply = "value", getattr(dispatcher, method)(*arguments)
+            reply = "value", to_plain(dispatcher.ask(from_plain(request, _ANY_REQUEST)))
         except CalibError as error:
             reply = "mistake", str(error)
         except Exception:
@@ -34,28 +32,20 @@ def serve(dispatcher: Dispatcher, channel: Any) -> None:
     channel.setcallback(answer, endmarker=_CLOSED)
 
 
-class _Remote:
+class ChannelLink:
     def __init__(self, channel: Any) -> None:
-        self._channel = channel
-        self._numbers = count()
+        self._channel, self._numbers = channel, count()
 
-    def __getattr__(self, method: str) -> Callable[..., Any]:
-        return partial(self._call, method)
-
-    def _call(self, method: str, *arguments: Any) -> Any:
-        number = next(self._numbers)
+    def ask(self, request: Request[Answer]) -> Answer:
+        number, answered = next(self._numbers), None
         try:
-            self._channel.send((number, method, arguments))
+            self._channel.send((number, to_plain(request)))
             # A signal may have cut an earlier call short, whose reply is then still on its way.
-            while (reply := self._channel.receive())[0] != number:
-                pass
+            while answered != number:
+                answered, kind, value = self._channel.receive()
         except (OSError, EOFError):
             raise KeyboardInterrupt("the controller is gone") from None
-        _, kind, value = reply
-        if kind == "value":
-            return value
-        raise CalibError(value) if kind == "mistake" else RuntimeError(f"On the xdist controller:\n{value}")
-
-
-def dispatcher_for(config: pytest.Config) -> Dispatcher:
-    return cast(Dispatcher, _Remote(cast(Any, config).workerinput["calib_channel"]))
+        if kind != "value":
+            raise CalibError(value) if kind == "mistake" else RuntimeError(f"On the xdist controller:\n{value}")
+        (answer_type,) = get_args(cast(Any, request).__orig_bases__[0])
+        return cast(Answer, from_plain(value, answer_type))

@@ -12,8 +12,8 @@ from .naming import MODEL, MODEL_TEST
 from .options import Options
 
 if TYPE_CHECKING:
-    from ..engine.calib import Calib
-    from ..synthetic.source import Synthetic
+    from ..engine.recording.calib import Calib
+    from ..engine.recording.synthetic import Synthetic
 
 
 class ModelFile(pytest.File):

@@ -21,6 +21,12 @@ def shell_join(words: list[str]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
+def first_line(report: pytest.TestReport) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    text = report.longrepr[2] if isinstance(report.longrepr, tuple) else crash.message if crash else report.longrepr
+    return str(text).strip().partition("\n")[0]
+
+
 def _name_in_file(item: pytest.Item) -> str:
     chain = item.listchain()
     files = [position for position, node in enumerate(chain) if isinstance(node, pytest.File)]

@@ -1,20 +1,19 @@
 """Command-line flags and ini settings. The controller reads them once, and sends the outcome to its workers."""
 
 import glob
-import math
 import os
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pytest
 
+from .. import limits
+from ..limits import Limit, Number
+
 REPORTS = ("json", "html", "markdown")
 RANDOM = "random"
-
-Value = TypeVar("Value")
 
 _WITH_INI_TWIN = {
     "seed": ("N|random", "Use this seed for every check, except against a baseline"),
@@ -81,27 +80,23 @@ class Options:
     def read(cls, config: pytest.Config) -> "Options":
         get = _Reader(config)
         random_seed = get.text("seed") == RANDOM
-        progress = get.value("progress", float, lambda s: 0 <= s < math.inf, "a number of seconds")
-        against = get.value("models-against", str, ("target", "baseline").__contains__, "target or baseline")
-        risks = {
-            name: get.value(name, float, lambda p: 1e-9 <= p <= 0.2, "a probability from 1e-9 to 0.2")
-            for name in ("alpha", "beta")
-        }
+        progress, against = get.number("progress", limits.PAUSE), get.text("models-against") or "target"
+        if against not in ("target", "baseline"):
+            raise get.refusal("models-against", "target or baseline")
+        risks = {name: get.number(name, limits.RISK) for name in ("alpha", "beta")}
         options = cls(
-            seed=None
-            if random_seed
-            else get.value("seed", int, lambda n: 0 <= n < 2**63, "a whole number from 0, or random"),
+            seed=None if random_seed else get.number("seed", limits.SEED, ", or random"),
             random_seed=random_seed,
-            runs=get.value("runs", int, lambda n: 0 < n <= 10_000_000, "a whole number from 1 to 10,000,000"),
-            replay=get.value("replay", int, lambda n: 0 <= n < 2**32, "the number of a replicate, from 0"),
+            runs=get.number("runs", limits.RUNS),
+            replay=get.number("replay", limits.REPLICATE),
             save=config.option.calib_save,
             resume=config.option.calib_resume or config.getini("calib_resume"),
-            max_time=get.value("max-time", float, lambda s: 0 < s < math.inf, "a number of seconds above 0"),
+            max_time=get.number("max-time", limits.SECONDS),
             progress=30.0 if progress is None else progress,
             journal=get.path("journal"),
             models=_find_models(config),
             models_baseline=against == "baseline",
-            models_tol=get.value("models-tol", float, lambda tol: 0 < tol < 0.5, "a fraction such as 0.05"),
+            models_tol=get.number("models-tol", limits.TOL),
             reports={kind: path for kind in REPORTS if (path := get.path(kind))},
             risks={name: risk for name, risk in risks.items() if risk},
             root=relative(config.rootpath, config.invocation_params.dir),
@@ -139,19 +134,15 @@ class _Reader:
             return None if given is None or given == "" else str(given)
         return None if given is None else str(given)
 
-    def value(
-        self, name: str, convert: Callable[[str], Value], accept: Callable[[Value], bool], wanted: str
-    ) -> Value | None:
-        text = self.text(name)
-        if text is None:
-            return None
+    def number(self, name: str, limit: Limit[Number], otherwise: str = "") -> Number | None:
         try:
-            if accept(value := convert(text)):
-                return value
+            return None if (text := self.text(name)) is None else limit.require(name, limit.kind(text))
         except ValueError:
-            pass
+            raise self.refusal(name, limit.wanted + otherwise) from None
+
+    def refusal(self, name: str, wanted: str) -> pytest.UsageError:
         where = _key(name) if self._flag(name) is None else f"--calib-{name}"
-        raise pytest.UsageError(f"{where} is {text!r}, but must be {wanted}.")
+        return pytest.UsageError(f"{where} is {self.text(name)!r}, but must be {wanted}.")
 
     def path(self, name: str) -> str | None:
         text = self.text(name)

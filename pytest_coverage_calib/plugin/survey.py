@@ -1,10 +1,11 @@
 """Watches collection: are there checks, and are there baselines that none of them uses?"""
 
 from pathlib import Path
+from typing import Any
 
 import pytest
 
-from .controller import Controller
+from .controller.session import Controller
 from .marker import marker_of
 from .naming import BASELINES, MODEL_BASELINES, as_seen_by_user, baseline_path, identity
 from .options import OPTIONS, relative
@@ -40,13 +41,17 @@ class Survey:
         unused = self._unused(list(checks.values()))
         if not checks and not unused:
             return
-        from .link import dispatcher_for
-        from .worker import Worker
+        from ..engine.sharing.messages import Announce, Link
+        from .link import ChannelLink
+        from .worker.hooks import Worker
 
-        dispatcher = dispatcher_for(self._config) if self._controller is None else self._controller.dispatcher
-        dispatcher.announce({name: item.nodeid for name, item in checks.items()}, unused)
+        config: Any = self._config
+        link: Link = (
+            self._controller.dispatcher if self._controller else ChannelLink(config.workerinput["calib_channel"])
+        )
+        link.ask(Announce({name: item.nodeid for name, item in checks.items()}, unused))
         if checks:
-            self._config.pluginmanager.register(Worker(self._config, dispatcher, checks), "coverage_calib_worker")
+            config.pluginmanager.register(Worker(config, link, checks), "coverage_calib_worker")
 
     def _unused(self, checks: list[pytest.Item]) -> list[str]:
         config = self._config

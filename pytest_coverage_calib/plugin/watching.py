@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from ..engine.watch import EVERYONE, Read, Watch, signature_of
+from ..engine.storage.watch import EVERYONE, Read, Watch, signature_of
 
 _began_before = False
 

@@ -1,11 +1,14 @@
 """Everything that is said about one check, for every format to lay out."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 
 from ..engine.result import CheckResult, RunResult
-from . import findings, grids
+from ..text import counted, level
+from . import grids
 from .causes import likely_cause
+from .notes import notes
 
 MODELS_LEGEND = (
     "The verdict is the twin's, which assumes that the model is right. widen: the factor by which the intervals "
@@ -53,10 +56,6 @@ class Account:
     """The most telling one first."""
 
 
-def replay_command(result: CheckResult, index: int) -> str:
-    return f"{result.command} --calib-seed {result.seed} --calib-replay {index}" if result.command else ""
-
-
 def account_of(result: CheckResult) -> Account:
     cause = likely_cause(result)
     oddities, table = _oddities(result), grids.parameters(result)
@@ -65,14 +64,33 @@ def account_of(result: CheckResult) -> Account:
     return Account(
         result,
         grids.verdict_word(result),
-        findings.standing(result),
-        findings.headlines(result),
+        _standing(result),
+        _headlines(result),
         cause and f"Likely cause: {cause.text}",
         table,
         _legend(table),
-        findings.notes(result),
+        notes(result),
         oddities,
     )
+
+
+def _standing(result: CheckResult) -> str:
+    if result.mode == "replay" or math.isnan(result.target):
+        return ""
+    against = {
+        "target": f"against the {level(result.target)} target",
+        "baseline": "against its baseline",
+        "save": "saved as its baseline" if result.verdict == "pass" else "for a baseline, not saved",
+    }
+    return f"{counted(result.runs, 'run')} {against[result.mode]}, seed {result.seed}"
+
+
+def _headlines(result: CheckResult) -> list[str]:
+    if result.error:
+        return result.error.splitlines()
+    if result.unfinished:
+        return [f"Unfinished after {counted(result.runs, 'run')}: {result.unfinished}."]
+    return result.findings
 
 
 def _legend(table: grids.Grid) -> str:
@@ -82,7 +100,7 @@ def _legend(table: grids.Grid) -> str:
 
 def _oddities(result: CheckResult) -> list[Oddity]:
     found: dict[int, str] = {}
-    ranked = sorted(result.parameters, key=lambda one: findings.severity(one, result.target))
+    ranked = sorted(result.parameters, key=lambda one: one.severity(result.target))
     for position, one in enumerate(ranked):
         for kind, what in _ODD.items():
             # Some misses are as it should be, so those are listed only for the worst parameter of a failure.
@@ -91,7 +109,7 @@ def _oddities(result: CheckResult) -> list[Oddity]:
                     found.setdefault(index, what.format(one.name))
     if not found and result.verdict == "fail" and result.runs and not result.error:
         found[0] = "the first replicate"
-    return [Oddity(index, what, replay_command(result, index)) for index, what in found.items()]
+    return [Oddity(index, what, result.replay_command(index)) for index, what in found.items()]
 
 
 def tally(run: RunResult) -> str:

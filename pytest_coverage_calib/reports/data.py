@@ -2,11 +2,13 @@
 
 import json
 import math
+from dataclasses import replace
 from typing import Any
 
+from ..engine.plain import to_plain
 from ..engine.result import CheckResult, RunResult
+from ..text import printable
 from .account import account_of
-from .formats import printable
 
 FORMAT = 1
 PROPERTY_PREFIX = "calib."
@@ -17,8 +19,9 @@ def to_json(run: RunResult) -> str:
     checks, execution = [], []
     for result in run.checks:
         account = account_of(result)
-        check = result.to_dict() | {"findings": account.headlines, "cause": account.cause}
-        del check["plots"]
+        check = {"id": result.id, "verdict": result.verdict} | to_plain(replace(result, plots=None))
+        check |= {"findings": account.headlines, "cause": account.cause}
+        del check["plots"], check["ruling"]
         execution.append({"id": result.id} | {key: check.pop(key) for key in _EXECUTION})
         checks.append(check)
     document = {

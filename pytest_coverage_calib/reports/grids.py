@@ -4,8 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
-from .findings import severity
-from .formats import allowed_range, number, percent, percent_beside
+from ..text import allowed_range, number, percent, percent_beside
 
 _MEASURES = {
     "bias": "bias",
@@ -115,7 +114,7 @@ def extras(result: CheckResult) -> Grid:
 
 def worst_parameter(result: CheckResult) -> ParameterResult | None:
     measured = [one for one in result.parameters if not math.isnan(one.coverage)]
-    return min(measured, key=lambda one: severity(one, result.target), default=None)
+    return min(measured, key=lambda one: one.severity(result.target), default=None)
 
 
 def worst_first(results: list[CheckResult]) -> list[CheckResult]:
@@ -125,7 +124,7 @@ def worst_first(results: list[CheckResult]) -> list[CheckResult]:
         return (
             ("fail", "undecided", "pass").index(result.verdict),
             holds,
-            severity(worst, result.target)[2] if worst else -2,
+            worst.severity(result.target)[2] if worst else -2,
         )
 
     return sorted(results, key=rank)

@@ -11,9 +11,9 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from ..engine.result import CheckResult, RunResult
+from ..text import allowed_range, percent, printable
 from . import grids, plots
 from .account import MODELS_LEGEND, account_of, tally
-from .formats import allowed_range, percent, printable
 
 # Drawing is nearly all of the time and size, so the worst checks get the plots.
 _MOST_PANELS = 190

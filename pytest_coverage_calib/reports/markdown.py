@@ -3,9 +3,9 @@
 import re
 
 from ..engine.result import RunResult
+from ..text import printable
 from . import grids
 from .account import MODELS_LEGEND, Account, account_of, tally
-from .formats import printable
 
 # GitHub drops a summary over 1 MiB.
 _MOST_BYTES = 900_000

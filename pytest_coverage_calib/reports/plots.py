@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..engine.result import CheckResult
-from .formats import level, printable
+from ..text import level, printable
 
 PANEL_INCHES = (3.5, 2.8)
 _BLUE, _RED, _GREY, _PALE = "#0072b2", "#c43e00", "#444444", "#dcebdd"

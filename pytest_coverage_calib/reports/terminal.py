@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..engine.result import CheckResult, RunResult
+from ..text import counted, printable
 from . import grids
 from .account import MODELS_LEGEND, Account, account_of
-from .formats import counted, printable
 
 _INDENT = "    "
 _TABLES_FOR_AT_MOST = 15

@@ -58,10 +58,6 @@ def measure_errors(
     return Errors(len(errors), mean, sd, kept != errors, claimed, bool(stuck))
 
 
-def clip_errors(errors: Array) -> Errors:
-    return measure_errors(errors)
-
-
 def look(errors: Errors, limit: float, alarm: float, miss: float, *, last: bool, in_units: bool = False) -> int:
     """The status at one look; `limit` is in standard deviations, or `in_units` of the parameter.
 

@@ -126,30 +126,21 @@ def bounded_cap(sides: Iterable[Side], alarm: float, miss: float) -> int:
 
 @lru_cache(maxsize=256)
 def least_runs(sides: Sides, miss: float) -> int:
-    """The fewest replicates with which `CountRule` can pass one side, or the two sides of a band."""
-    to_settle = thresholds(1.0, miss)[1]
-    lines = [settling_line(side, to_settle) for side in sides]
-    everything = 2 ** len(sides) - 1
-    # Bit m of reachable[s] says that m events of the first side can come with the set s settled.
-    reachable = [1] + [0] * everything
-    runs = 0
-    while True:
-        runs += 1
-        reachable = [counts | counts << 1 for counts in reachable]
-        inside = -1
-        for position, (side, (intercept, slope)) in enumerate(zip(sides, lines, strict=True)):
-            most = math.floor(runs * side.edge + ROUNDING)
-            settling = min(math.floor(intercept + runs * slope), most)
-            inside &= _counts_up_to(most, runs, mirrored=position == 1)
-            settles = _counts_up_to(settling, runs, mirrored=position == 1)
-            for state in range(everything):
-                reachable[state | 1 << position] |= reachable[state] & settles
-        if reachable[everything] & inside:
-            return runs
+    """The fewest replicates with which `CountRule` can pass one side, or two whose events are each other's opposite."""
+    _, to_settle = thresholds(1.0, miss)
 
+    def shortest(in_turn: Sides) -> int:
+        events, runs = [0, 0], 0
 
-def _counts_up_to(most: int, runs: int, *, mirrored: bool) -> int:
-    if most < 0:
-        return 0
-    bits = (1 << most + 1) - 1
-    return bits << runs - most if mirrored else bits
+        def is_beyond(own: int, intercept: float, slope: float) -> bool:
+            return events[own] > min(intercept + runs * slope, runs * in_turn[own].edge + ROUNDING)
+
+        # Only the opposite event helps a side. Settle each in turn, then bring both back inside their edges.
+        for own, side in enumerate(in_turn):
+            while is_beyond(own, *settling_line(side, to_settle)):
+                events[1 - own], runs = events[1 - own] + 1, runs + 1
+        while outside := [own for own in range(len(in_turn)) if is_beyond(own, math.inf, 0)]:
+            events[1 - outside[0]], runs = events[1 - outside[0]] + 1, runs + 1
+        return runs
+
+    return min(shortest(sides), shortest(sides[::-1]))

@@ -7,7 +7,7 @@ import numpy as np
 from ..values import Array, Verdict
 from .autoregression import ar1_series, decay, estimate_alpha
 from .intervals import half_width
-from .sides import Band
+from .sides import Allowed
 
 FALSE_ALARM = 0.01
 FALSE_PASS = 0.01
@@ -38,8 +38,8 @@ def judge(days: Array, residuals: Array, hits: Array, reach: Array, level: float
     shared = float(np.sqrt(max(np.mean(excess), 0)))
     honest, poor = _simulated_shares(days, earlier, alpha, shared, (level, floor))
     low, high = np.quantile(honest, [FALSE_ALARM / 2, 1 - FALSE_ALARM / 2], method="nearest")
-    band = Band.around(level, _TOLERANCE)
-    plausible = min(float(low), band.low), max(float(high), band.high)
+    allowed = Allowed.around(level, _TOLERANCE)
+    plausible = min(float(low), allowed.low), max(float(high), allowed.high)
     needed = float(np.quantile(poor, 1 - FALSE_PASS, method="higher"))
     coverage = float(hits.mean())
     verdict: Verdict = "pass" if coverage > needed else "undecided"

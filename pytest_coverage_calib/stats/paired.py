@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..values import Array, Change
-from .bias import clip_errors
+from .bias import measure_errors
 from .measures import normal_widening
 from .scale import mean_and_sd, root_mean_square
 from .sides import Side
@@ -138,7 +138,7 @@ def describe(stored: Fits, new: Fits, target: float, *, band: bool, has_truth: b
                 signs.append((farther.sum(), 2 * math.sqrt(np.count_nonzero(farther))))
                 was, will, change.error_ratio = _project(stored, before, after, ratios)
                 # A change that strikes a few fits cannot be spread over them all.
-                if band or clip_errors(after.error).far.sum() > clip_errors(before.error).far.sum():
+                if band or measure_errors(after.error).far.sum() > measure_errors(before.error).far.sum():
                     was, will = float(before.covered.mean()), float(after.covered.mean())
                 else:
                     change.projected_coverage = will
@@ -156,7 +156,7 @@ def _project(stored: Fits, before: Fits, after: Fits, ratios: Array) -> tuple[fl
     scatter are applied to every stored replicate.
     """
     error, width, _ = stored.take(~np.isnan(stored.error))
-    then, now = clip_errors(before.error), clip_errors(after.error)
+    then, now = measure_errors(before.error), measure_errors(after.error)
     projected = now.mean + (now.sd / then.sd if then.sd else 1.0) * (error - then.mean)
     return (
         float(np.mean(2 * np.abs(error) <= width)),

@@ -31,7 +31,7 @@ FAILED_FITS = Side(0.01, MOST_FAILED_FITS, 2 * MOST_FAILED_FITS, aim=0.01)
 
 
 @dataclass(frozen=True)
-class Band:
+class Allowed:
     """The allowed coverage. An end at 0 or 1 is open."""
 
     low: float
@@ -39,12 +39,12 @@ class Band:
     centre: float
 
     @classmethod
-    def around(cls, target: float, tol: float) -> "Band":
+    def around(cls, target: float, tol: float) -> "Allowed":
         # A wide tolerance must not let intervals that always cover through.
         return cls(round(target - tol, 12), round(min(target + tol, 1 - 0.4 * (1 - target)), 12), target)
 
     @classmethod
-    def expected(cls, low: float, high: float, target: float) -> "Band":
+    def expected(cls, low: float, high: float, target: float) -> "Allowed":
         return cls(low, high, target if low < target < high else (low + high) / 2)
 
     @property

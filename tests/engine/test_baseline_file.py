@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_coverage_calib import CalibError, Estimate, run_study
-from pytest_coverage_calib.engine.baseline_file import dumps, loads
+from pytest_coverage_calib.engine.storage.baseline_file import dumps, loads
 
 SAMPLE = Path(__file__).parents[2] / "fixtures" / "formats" / "baseline-1.txt"
 

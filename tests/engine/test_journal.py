@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from pytest_coverage_calib.engine.batch import Batch
-from pytest_coverage_calib.engine.journal import Journal, journals_in, why_not
-from pytest_coverage_calib.engine.ledger import Span
+from pytest_coverage_calib.engine.recording.batch import Batch
+from pytest_coverage_calib.engine.recording.record import Note
+from pytest_coverage_calib.engine.storage.entries import Span
+from pytest_coverage_calib.engine.storage.journal import Journal, journals_in, why_not
 
 KEY = {"settings": {"seed": "0"}, "source": {"a.py": "1"}}
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "formats"
@@ -94,5 +95,5 @@ def test_the_sample_of_each_format_opens_whole(tmp_path, version, inputs, obstac
     batches = [Batch.decode(payload) for payload in contents(path)]
     assert [(batch.start, batch.count, batch.lost) for batch in batches] == [(0, 3, [2]), (3, 2, [])]
     assert batches[0].layout.names == ["mu", "extra r2"]
-    assert batches[0].notes == {2: {"failure": "ZeroDivisionError"}}
+    assert batches[0].notes == {2: Note(failure="ZeroDivisionError")}
     assert batches[1].rows[1].tolist() == [7, 3, 1, 5, 9, 0, 0, 0, 0.5]

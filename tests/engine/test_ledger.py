@@ -1,18 +1,19 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_coverage_calib.engine.ledger import Ledger, Span
+from pytest_coverage_calib.engine.sharing.ledger import Ledger
+from pytest_coverage_calib.engine.storage.entries import Finished, Span
 
 
 def finished(start, stop, error=False):
-    return [(start, stop, f"{start} {stop}".encode(), error)]
+    return [Finished(Span(start, stop), f"{start} {stop}".encode(), error)]
 
 
 @given(st.randoms(use_true_random=True), st.integers(1, 300), st.booleans())
 def test_every_replicate_is_read_once_in_order_whatever_workers_do(random, limit, stops_early):
     ledger, read = Ledger(limit, stops_early=stops_early), []
     stored = [Span(start, start + 5) for start in range(0, limit - 5, 5) if random.random() < 0.3]
-    assert ledger.restore([(span, lambda span=span: finished(*span)[0][2]) for span in stored]) == 5 * len(stored)
+    assert ledger.restore([(span, lambda span=span: finished(*span)[0].batch) for span in stored]) == 5 * len(stored)
     while ledger.read < limit:
         worker = random.choice("abc")
         if worker not in ledger.leases:

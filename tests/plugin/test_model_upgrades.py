@@ -10,11 +10,11 @@ import pytest
 from pastas_models import solved
 
 from pytest_coverage_calib import AR1
-from pytest_coverage_calib.engine import baseline_file
-from pytest_coverage_calib.engine.baseline import Baseline
-from pytest_coverage_calib.engine.settings import Column
+from pytest_coverage_calib.engine.column import Column
+from pytest_coverage_calib.engine.judging.baseline import Baseline
+from pytest_coverage_calib.engine.storage import baseline_file
 from pytest_coverage_calib.stats.paired import Fits
-from pytest_coverage_calib.synthetic import residual_noise
+from pytest_coverage_calib.wells import residual_noise
 
 pytestmark = pytest.mark.pastas
 MODELS = ["--calib-models=*.pas", "--calib-models-against=baseline"]
@@ -38,7 +38,7 @@ def test_a_baseline_of_twins_that_trusted_the_noise_model_gets_the_upgrade_step(
     solved(noise=AR1(0.05, alpha=50), prepare=fix_alpha).to_file(project.path / "earlier.pas")
     with monkeypatch.context() as patch:
         patch.setattr(residual_noise, "_is_borne_out", lambda *args: True)
-        patch.setattr("pytest_coverage_calib.synthetic.preparation._prepared", {})
+        patch.setattr("pytest_coverage_calib.wells.preparation._prepared", {})
         project.run(*MODELS, *SAVE).assert_outcomes(passed=1)
     assert "no longer those of the baseline" in project.run(*MODELS).text
     rewrite_baseline(project, without_recipe)
@@ -55,12 +55,12 @@ def test_a_baseline_is_read_under_the_names_and_scale_of_the_installed_pastas():
     stored = Baseline(
         "", 0, 0.95, {"pastas": "1.14.0" if forward else "2.0.1"}, columns, samples, Fits(*np.ones((3, 1, 2)))
     )
-    details = {"renamings": [["s_d", "s_A", 1], ["w_b", "w_b", 0.5]]}
-    read = stored.under_current_names(details).under_current_names(details)
+    renamings = [("s_d", "s_A", 1), ("w_b", "w_b", 0.5)]
+    read = stored.under_current_names(renamings).under_current_names(renamings)
     assert [column.short_name for column in read.columns] == now
     assert read.samples[0]["truth"] == {f"fit/{now[0]}": 4, "fit/w_b": 4 * factor}
     assert np.concatenate(read.fits).tolist() == [[1, factor], [1, factor], [1, 1]]
-    assert replace(stored, versions={"pastas": ps.__version__}).under_current_names(details).columns == columns
+    assert replace(stored, versions={"pastas": ps.__version__}).under_current_names(renamings).columns == columns
 
 
 @pytest.mark.slow

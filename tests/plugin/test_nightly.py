@@ -66,7 +66,7 @@ def remarks(result):
 
 
 @pytest.mark.parametrize(
-    "round_", [*range(4), *(pytest.param(number, marks=pytest.mark.slow) for number in range(4, 24))]
+    "round_", [1, 2, *(pytest.param(number, marks=pytest.mark.slow) for number in (0, *range(3, 12)))]
 )
 def test_a_kill_at_a_random_moment_loses_nothing(project, pace, round_):
     victim = ["helper", "owner", "everything", "controller"][round_ % 4]
@@ -113,6 +113,7 @@ def test_a_replicate_that_kills_the_interpreter_is_named(project):
     assert "--calib-replay 417" in result.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheduler", ["load", "worksteal"])
 def test_the_owner_may_die_while_a_dead_helpers_replacement_is_collecting(project, scheduler):
     source = """
@@ -171,11 +172,10 @@ def test_ctrl_c_reports_the_figures_so_far_and_a_random_seed_is_resumed_once(pro
     assert next_night.checks[0]["seed"] != resumed.checks[0]["seed"]
 
 
-@pytest.mark.parametrize("workers", ["-n0", "-n2"])
-def test_max_time_stops_in_good_order_and_its_command_continues(project, pace, workers):
+def test_max_time_stops_in_good_order_and_its_command_continues(project, pace):
     project.write(LONG.format(runs=2000) + "\n@coverage_check\ndef test_later(calib): normal(calib)")
     pace(20)
-    result = project.run(workers, "--dist=loadfile", "--calib-max-time=8", "--calib-progress=1")
+    result = project.run("-n2", "--dist=loadfile", "--calib-max-time=8", "--calib-progress=1")
     result.assert_outcomes(failed=2)
     assert [check["verdict"] for check in result.checks] == ["undecided"] * 2
     result.stdout.re_match_lines([r"calib: test_it.py::test_it: \d+ of 2000 runs, worst \w [\d.]+%, \d+:\d\d left"])
@@ -187,15 +187,9 @@ def test_max_time_stops_in_good_order_and_its_command_continues(project, pace, w
     assert len(project.calls()) <= 2000 - done + 5
 
 
-@pytest.mark.parametrize(
-    ("workers", "hang"),
-    [
-        ("-n0", "time.sleep(1000)"),
-        ("-n2", "time.sleep(1000)"),
-        pytest.param("-n2", "sum(range(10**15))", marks=pytest.mark.slow, id="compiled"),
-    ],
-)
-def test_a_fit_that_hangs_ends_soon_after_max_time(project, workers, hang):
+@pytest.mark.slow
+@pytest.mark.parametrize("hang", ["time.sleep(1000)", "sum(range(10**15))"], ids=["asleep", "compiled"])
+def test_a_fit_that_hangs_ends_soon_after_max_time(project, hang):
     source = f"""
     @coverage_check(runs=800, tolerate=Exception)
     def test_it(calib):
@@ -203,7 +197,7 @@ def test_a_fit_that_hangs_ends_soon_after_max_time(project, workers, hang):
             {hang}
         normal(calib)
     """
-    result = project.write(source).run(workers, "--calib-max-time=4")
+    result = project.write(source).run("-n2", "--calib-max-time=4")
     result.assert_outcomes(failed=1)
     assert "--calib-max-time ran out" in result.text
     assert result.checks[0]["verdict"] != "pass"

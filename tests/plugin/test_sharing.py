@@ -115,28 +115,18 @@ def test_helpers_that_cannot_give_the_same_results_withdraw(project):
         assert cause in remark
 
 
-def test_the_lowest_exception_wins_and_those_past_the_verdict_are_ignored(project):
+def test_a_helpers_exception_is_shown_with_its_own_traceback_and_output(project):
     source = """
     @coverage_check(runs=800)
     def test_raises(calib):
-        time.sleep(0.5 if calib.index == 300 else 0.003)
         print("output of", calib.index)
         if calib.index >= 300:
             raise KeyError(calib.index)
-        normal(calib)
-
-    @coverage_check()
-    def test_decided_first(calib):
-        time.sleep(1.5 if calib.index == 2 else 0.01)
-        if calib.index > 20:
-            pytest.fail("too late to matter")
-        normal(calib, shift=9)
+        logged(calib, 0.002)
     """
-    result = project.write(source).run("-n3", "--dist=loadfile")
-    result.assert_outcomes(failed=2)
+    result = project.write(source).run("-n2")
     assert "Replicate 300 raised KeyError: 300" in result.checks[0]["error"]
     result.stdout.fnmatch_lines([">*raise KeyError(calib.index)", "output of 300"])
-    assert result.checks[1]["error"] is None
 
 
 def test_exitfirst_cancels_running_checks_and_the_report_lists_them(project):

@@ -16,13 +16,13 @@ from hypothesis import strategies as st
 from matplotlib import pyplot
 
 from pytest_coverage_calib import Estimate, run_study
-from pytest_coverage_calib.engine.plot_data import plot_data
 from pytest_coverage_calib.engine.result import CheckResult, ParameterResult, RunResult, Stored
+from pytest_coverage_calib.engine.results.plot_data import plot_data
 from pytest_coverage_calib.reports import grids
 from pytest_coverage_calib.reports.account import account_of
-from pytest_coverage_calib.reports.formats import percent_beside
 from pytest_coverage_calib.reports.html import to_html
 from pytest_coverage_calib.reports.markdown import to_markdown
+from pytest_coverage_calib.text import percent_beside
 from pytest_coverage_calib.values import Change
 
 ROOT = Path(__file__).parents[2]
@@ -104,7 +104,7 @@ def test_in_a_browser_nothing_is_clipped_or_overlaps_at_either_width(failing):
     )
 )
 def test_any_id_and_message_stay_text_in_markdown(text):
-    page = rendered(to_markdown(RunResult([CheckResult(text, "fail", error=text)])))
+    page = rendered(to_markdown(RunResult([CheckResult(text, error=text)])))
     assert page.texts.count(text) == 2
     assert f"ERROR: {text}" in page.texts
 
@@ -112,8 +112,7 @@ def test_any_id_and_message_stay_text_in_markdown(text):
 def test_a_page_of_100_checks_stays_small_and_draws_the_worst():
     def result(stderr):
         study = run_study(lambda calib, _: normal(calib, "abcde", stderr))
-        study.result.plots = plot_data(study._check, study.result)
-        return study.result
+        return replace(study.result, plots=plot_data(study._check, study.result))
 
     html = to_html(RunResult([result(1)] * 99 + [result(0.3)]))
     assert len(html.encode()) < 3_000_000
@@ -176,4 +175,4 @@ def test_a_share_just_outside_its_range_does_not_round_into_it():
 def test_every_field_of_the_json_is_documented():
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "formats.md").read_text()))
     names = {field.name for kind in (CheckResult, ParameterResult, Change, Stored) for field in fields(kind)}
-    assert names - documented == {"plots"}
+    assert names - documented == {"plots", "ruling"}

@@ -11,17 +11,17 @@ from scipy import stats
 from pytest_coverage_calib.stats import design
 from pytest_coverage_calib.stats.bias import bias_cap
 from pytest_coverage_calib.stats.rules import FAIL, OK, CountRule, thresholds
-from pytest_coverage_calib.stats.sides import Band
+from pytest_coverage_calib.stats.sides import Allowed
 
 ALPHA, BETA = 0.001, 0.01
 BANDS = [
-    Band.around(0.95, 0.03),
-    Band.around(0.95, 0.05),
-    Band.around(0.99, 0.006),
-    Band.around(0.6827, 0.05),
-    Band.expected(0.2, 0.5, 0.95),
-    Band.expected(0.9, 1, 0.95),
-    Band.expected(0, 0.3, 0.95),
+    Allowed.around(0.95, 0.03),
+    Allowed.around(0.95, 0.05),
+    Allowed.around(0.99, 0.006),
+    Allowed.around(0.6827, 0.05),
+    Allowed.expected(0.2, 0.5, 0.95),
+    Allowed.expected(0.9, 1, 0.95),
+    Allowed.expected(0, 0.3, 0.95),
 ]
 
 
@@ -78,7 +78,7 @@ def exact(band, alarm, cap, coverage, fixed=None):
     [(0.95, 0.02, 5, 1960), (0.95, 0.03, 1, 760), (0.95, 0.03, 5, 890), (0.6827, 0.05, 5, 1400)],
 )
 def test_caps_match_an_earlier_separate_implementation(target, tol, parameters, cap):
-    assert cap_of(Band.around(target, tol), parameters) == cap
+    assert cap_of(Allowed.around(target, tol), parameters) == cap
 
 
 @pytest.mark.parametrize("parameters", [1, 5, 50])
@@ -133,5 +133,5 @@ def test_the_rule_follows_the_exact_computation_however_the_path_is_cut(band, co
 
 
 def test_a_wide_tolerance_does_not_open_the_upper_edge():
-    assert Band.around(0.95, 0.2).high == 0.98
-    assert Band.around(0.95, 0.03).ruled_out == (0.89, 0.99)
+    assert Allowed.around(0.95, 0.2).high == 0.98
+    assert Allowed.around(0.95, 0.03).ruled_out == (0.89, 0.99)

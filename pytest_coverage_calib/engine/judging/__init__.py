@@ -1,0 +1,1 @@
+"""From a table of replicates to a ruling."""

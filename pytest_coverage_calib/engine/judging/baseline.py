@@ -1,0 +1,191 @@
+"""A stored run, and the guards that make sure it is compared on the same data."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NotRequired, TypedDict, cast
+
+import numpy as np
+
+from ...stats.paired import Fits
+from ...values import CalibError
+from ..column import Column
+from ..recording.record import NO_NOTE, Fingerprint
+from ..recording.replicate import DETAILED
+from ..settings import Settings
+from ..versions import main_versions
+from .table import Table
+
+ACCEPT = "If that is meant, accept it with --calib-save."
+
+# Stored with the samples of twins. Those of a baseline without it ignored weights, and trusted the noise model.
+_TWIN_RECIPE = 2
+
+# In standard deviations of the noise. Pastas versions simulate a twin slightly differently.
+_DATA_TOLERANCE = {"points": 0, "level": 0.02, "swing": 0.02, "noise": 0.002, "draws": 0.01}
+_DATA_CAUSES = {
+    "points": "the number of points went from {old:g} to {new:g}",
+    "level": "the mean of the noise-free series went from {old:.6g} to {new:.6g} (other weather, times or parameters)",
+    "swing": (
+        "the spread of the noise-free series went from {old:.6g} to {new:.6g} (other weather, times or parameters)"
+    ),
+    "noise": "the size of the noise went from {old:.4g} to {new:.4g} (another noise level or process, or another "
+    "NumPy random stream)",
+    "draws": "the noise has other values (another noise process, or another NumPy random stream)",
+}
+
+
+class Sample(TypedDict):
+    """The truths and the summaries of the data of one of the first few replicates."""
+
+    truth: dict[str, float]
+    data: list[Fingerprint]
+    twin_recipe: NotRequired[int]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    check: str
+    seed: int
+    level: float
+    versions: dict[str, str]
+    columns: list[Column]
+    samples: list[Sample]
+    fits: Fits
+    converted: bool = False
+
+    @classmethod
+    def of(cls, check: str, table: Table, settings: Settings) -> "Baseline":
+        samples = [_sample(table, index) for index in range(min(DETAILED, table.size))]
+        fits = table.fits(slice(None), slice(None))
+        return cls(check, settings.seed, settings.target, main_versions(), table.layout.columns, samples, fits)
+
+    @property
+    def runs(self) -> int:
+        return len(self.fits.error)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {column.name: position for position, column in enumerate(self.columns)}
+
+    def under_current_names(self, renamings: list[tuple[str, str, float]]) -> "Baseline":
+        """This baseline as the installed Pastas would name and scale it."""
+        then, now = (versions.get("pastas", "") for versions in (self.versions, main_versions()))
+        if self.converted or not (then and now) or then.startswith("1.") == now.startswith("1."):
+            return self
+        if then.startswith("1."):
+            return self._renamed({in_1: (in_2, factor) for in_1, in_2, factor in renamings})
+        return self._renamed({in_2: (in_1, 1 / factor) for in_1, in_2, factor in renamings})
+
+    def version_changes(self) -> dict[str, list[str]]:
+        now = main_versions()
+        return {name: [old, now[name]] for name, old in self.versions.items() if now.get(name, old) != old}
+
+    def name_changes(self, table: Table, settings: Settings) -> tuple[list[str], list[str]]:
+        """The judged names that appeared, and those that vanished."""
+        now = {column.name for column in table.layout.columns}
+        return (
+            [c.name for c in table.layout.columns if settings.judges(c) and c.name not in self.positions],
+            [c.name for c in self.columns if settings.judges(c) and c.name not in now],
+        )
+
+    def require_comparable(self, settings: Settings) -> None:
+        if self.level != settings.target:
+            raise CalibError(f"The baseline is of the level {self.level:g}, but target={settings.target:g}. {ACCEPT}")
+        if settings.runs and settings.runs > self.runs:
+            raise CalibError(
+                f"runs={settings.runs}, but the baseline has only {self.runs}. Lower it, or store more with "
+                "--calib-save."
+            )
+
+    def require_same_data(self, table: Table, index: int) -> None:
+        if index >= len(self.samples) or not table.layout.columns:
+            return
+        then, now = self.samples[index], _sample(table, index)
+        if not (then["truth"] and now["truth"]):
+            return  # A fit that raised may not have drawn everything.
+        note = table.notes.get(index, NO_NOTE)
+        revisions = note.twin_revisions if "twin_recipe" not in then else None
+        truths = [(name, old, now["truth"][name]) for name, old in then["truth"].items() if name in now["truth"]]
+        for name, old, new in truths:
+            position = self.positions[name]
+            column = self.columns[position]
+            # A computed truth moves in its last digits, and a band's with the version that simulates it.
+            share = 0.02 if column.is_band else 1e-3
+            if not math.isclose(
+                old, new, rel_tol=1e-9, abs_tol=share * np.nan_to_num(self.fits.width[index, position])
+            ):
+                moved = f"the truth of {name} went from {old:.6g} to {new:.6g}"
+                if revisions and (column.nuisance or column.is_band):
+                    raise _outdated(moved, revisions)
+                if note.twins:
+                    raise Recalibrated(
+                        f"The model was recalibrated or changed since its baseline: {moved}. Its twins are other "
+                        "data now, so this does not say that its uncertainty got worse. Store a new baseline with "
+                        f"--calib-save.{self._upgrades()}"
+                    )
+                raise CalibError(f"The baseline is of another experiment: {moved}. {ACCEPT}")
+        if cause := _data_difference(then["data"], now["data"]):
+            if revisions:
+                raise _outdated(cause, revisions)
+            raise CalibError(
+                f"The synthetic data are no longer those of the baseline: {cause}.{self._upgrades()} {ACCEPT}"
+            )
+
+    def _renamed(self, changes: dict[str, tuple[str, float]]) -> "Baseline":
+        """`changes` has the new name of a parameter, and the factor on its values."""
+        columns, factors = list(self.columns), np.ones(len(self.columns))
+        for position, column in enumerate(self.columns):
+            if column.short_name in changes and not column.is_band:
+                short_name, factors[position] = changes[column.short_name]
+                name = column.name.removesuffix(column.short_name) + short_name
+                columns[position] = column._replace(name=name, short_name=short_name)
+
+        def truths(sample: Sample) -> dict[str, float]:
+            placed = ((self.positions[name], value) for name, value in sample["truth"].items())
+            return {columns[position].name: float(value * factors[position]) for position, value in placed}
+
+        samples: list[Sample] = [{**sample, "truth": truths(sample)} for sample in self.samples]
+        fits = self.fits._replace(error=self.fits.error * factors, width=self.fits.width * factors)
+        return replace(self, columns=columns, samples=samples, fits=fits, converted=True)
+
+    def _upgrades(self) -> str:
+        return "".join(f" {name} went from {old} to {new}." for name, (old, new) in self.version_changes().items())
+
+
+class Recalibrated(CalibError):
+    pass
+
+
+def _outdated(difference: str, revisions: list[str]) -> CalibError:
+    return CalibError(
+        f"The twins are not those of the baseline: {difference}. An earlier pytest-coverage-calib saved it, and "
+        f"since then {', and '.join(revisions)}. This does not say that the fit got worse. To upgrade, run once "
+        "with --calib-save on code that you trust, and commit the new baseline."
+    )
+
+
+def _sample(table: Table, index: int) -> Sample:
+    truths = zip(table.layout.columns, table.records.truth[index].tolist(), table.records.failed[index], strict=True)
+    note = table.notes.get(index, NO_NOTE)
+    sample = Sample(
+        # A band's mean truth is over the points that it has.
+        truth={c.name: _rounded(t) for c, t, lacking in truths if not (math.isnan(t) or (c.is_band and lacking))},
+        data=[cast(Fingerprint, {name: _rounded(value) for name, value in draw.items()}) for draw in note.data],
+    )
+    return {**sample, "twin_recipe": _TWIN_RECIPE} if note.twins else sample
+
+
+def _rounded(value: object) -> float:
+    return float(f"{value:.11g}")
+
+
+def _data_difference(then: list[Fingerprint], now: list[Fingerprint]) -> str | None:
+    if len(then) != len(now):
+        return f"a replicate drew {len(then)} series then, and draws {len(now)} now"
+    for old, new in cast(list[tuple[dict[str, float], ...]], zip(then, now, strict=True)):
+        unit = old["noise"] or old["swing"]
+        for name, tolerance in _DATA_TOLERANCE.items():
+            if not math.isclose(old[name], new[name], rel_tol=1e-9, abs_tol=tolerance * unit):
+                return _DATA_CAUSES[name].format(old=old[name], new=new[name])
+    return None

@@ -1,0 +1,112 @@
+"""One check's table and judge, whoever runs the replicates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...values import CalibError
+from ..recording.batch import Batch, Layout
+from ..recording.record import NO_NOTE
+from ..recording.replicate import DETAILED
+from ..result import Mode
+from ..settings import Settings
+from .baseline import Baseline
+from .judge import Judge, refuse_before_first_fit
+from .table import Table
+
+SAVED_RUNS = 1000
+
+
+class ReplicateRaised(Exception):
+    """The next replicate in index order ended in an exception, in this process or another."""
+
+    def __init__(self, index: int, summary: str) -> None:
+        super().__init__(f"Replicate {index} raised {summary}")
+        self.index = index
+
+
+class Check:
+    """Is given batches in index order until it is `done`.
+
+    If it is `lenient`, runs that are too few for the target leave it undecided, and are not refused.
+    """
+
+    def __init__(self, settings: Settings, baseline: Baseline | None = None, *, lenient: bool = False) -> None:
+        self.mode: Mode = "baseline" if baseline else "save" if settings.baseline else "target"
+        if baseline:
+            baseline.require_comparable(settings)
+            settings = replace(settings, seed=baseline.seed)
+        elif settings.baseline:
+            settings = replace(settings, runs=settings.runs or SAVED_RUNS)
+        if settings.baseline or not lenient:
+            refuse_before_first_fit(settings)
+        self.settings, self.baseline, self._lenient = settings, baseline, lenient
+        self.table = Table()
+        self.judge = Judge(self.table, settings, baseline)
+
+    @property
+    def done(self) -> bool:
+        return self.judge.ruling is not None
+
+    def read(self, batch: Batch) -> None:
+        if batch.error is not None:
+            raise ReplicateRaised(batch.start, batch.error)
+        table = self.table
+        if batch.layout is not None and not table.layout.columns:
+            self._start(batch.layout, batch)
+        table.add(batch)
+        self.judge.advance()
+        table.keep(batch, self.judge.runs if self.done else table.size)
+        if self.baseline:
+            for index in range(batch.start, min(table.size, DETAILED)):
+                self.baseline.require_same_data(table, index)
+        if self.done:
+            self._require_noise()
+
+    def worst_coverage(self) -> tuple[str, float] | None:
+        """For progress lines."""
+        columns = self.table.layout.columns
+        judged = [p for p, column in enumerate(columns) if self.settings.judges(column) and not column.nuisance]
+        if not judged or not self.table.size:
+            return None
+        coverage = self.table.records.covered.mean(axis=0)
+        worst = max(judged, key=lambda position: abs(coverage[position] - self.settings.target))
+        return columns[worst].name, float(coverage[worst])
+
+    def to_baseline(self, name: str) -> Baseline:
+        """Refuses a run that unchanged code would not pass against."""
+        baseline = Baseline.of(name, self.table, self.settings)
+        trial = Judge(self.table, replace(self.settings, runs=None), baseline)
+        trial.advance()
+        if trial.ruling != "pass":
+            raise CalibError(
+                f"The baseline was not saved: with {self.table.failures.total()} failed fits in "
+                f"{self.table.size} runs, unchanged code would not pass against it. Mend those fits, or save "
+                "more runs with --calib-runs."
+            )
+        return baseline
+
+    def _start(self, layout: Layout, batch: Batch) -> None:
+        if self.baseline:
+            self.baseline = self.baseline.under_current_names(batch.notes.get(0, NO_NOTE).renamings)
+        stored = self.baseline.columns if self.baseline else []
+        self.settings.check_patterns(list(dict.fromkeys(layout.columns + stored)), layout.unfitted)
+        self.table.start(layout, batch.start + batch.count)
+        self.judge = Judge(self.table, self.settings, self.baseline)
+        if not self._lenient:
+            self.judge.refuse_too_few()
+
+    def _require_noise(self) -> None:
+        """Only at the end: estimates of a rare event are often equal for a good while."""
+        estimates = self.table.records.estimate
+        recorded = np.flatnonzero(~np.isnan(estimates).all(axis=1))
+        identical = len(recorded) > 2 and all(
+            np.array_equal(column[recorded[1:]], column[recorded[:-1]], equal_nan=True)
+            for column in (*estimates.T, *self.table.records.truth.T)
+        )
+        if identical and not self.table.records.at_bound[recorded[0]].all():
+            raise CalibError(
+                f"All {len(recorded)} replicates gave identical estimates, so the test draws no noise. Draw it "
+                "in the body, from calib.rng or synthetic and without a fixed seed, and solve again after "
+                "set_oseries(). For noise-free data, use assert_recovers()."
+            )

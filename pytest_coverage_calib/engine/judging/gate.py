@@ -1,0 +1,92 @@
+"""What a rule must declare. Each rule is one module in `gates`, and nothing else knows which there are."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from ...values import Array
+from ..result import CheckResult, ParameterResult
+from ..settings import Settings
+from .baseline import Baseline
+from .plan import Needs
+from .table import Table
+
+
+class Question(NamedTuple):
+    """Is one aspect of one column in order? The aspect is the word under `failing` in the JSON report."""
+
+    name: str
+    aspect: str
+
+
+class Gate(ABC):
+    """Puts questions to the table, and says after each replicate which are open, settled or failed.
+
+    It is made when the columns are known, then given its risk by `begin`, then advanced until there is a verdict.
+    """
+
+    rank: ClassVar[int]
+    """Findings come in this order."""
+    against: ClassVar[tuple[str, ...]] = ("target",)
+    share: ClassVar[float]
+    """Of the false-alarm risk. If the shares of a check's gates come to more than 1, all are scaled down."""
+    checkpoints: tuple[int, ...] = ()
+    """The runs after which its `needs` may have grown."""
+
+    def __init__(self, table: Table, settings: Settings, baseline: Baseline | None) -> None:
+        self.table, self.settings, self.baseline = table, settings, baseline
+        self.judged = {p: column for p, column in enumerate(table.layout.columns) if settings.judges(column)}
+        self.questions = self.ask()
+
+    @classmethod
+    def fewest_for(cls, settings: Settings) -> int | None:
+        """The fewest runs that could pass, before the columns are known; None if it will have nothing to judge."""
+        return 0
+
+    @abstractmethod
+    def ask(self) -> list[Question]:
+        """None if it has no part in this check."""
+
+    def begin(self, alarm: float) -> None:
+        """`alarm` is the false-alarm risk for all its questions about one column."""
+        self.alarm = alarm
+
+    def needs(self, runs: int) -> Needs:
+        return Needs()
+
+    def fewest(self) -> int:
+        return self.fewest_for(self.settings) or 0
+
+    @abstractmethod
+    def advance(self, rows: slice, cap: float, last: int) -> Array:
+        """The status of each question after each of the next rows; `last` is the most runs there will be."""
+
+    def recheck(self, runs: int, status: Array) -> Array:
+        """Before a verdict: reopen what settled earlier but is outside its limit now."""
+        return status
+
+    def close(self, runs: int, status: Array) -> Array:
+        """After an early failure: the status if these had been all the runs, as for a table of them."""
+        return status
+
+    def blame(self, question: Question) -> Question:
+        return question
+
+    @abstractmethod
+    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        """The sentence for a column of which these aspects, all of them its own, have failed."""
+
+    def rules_out(self, result: CheckResult) -> list[str]:
+        """Each goes on from "A pass rules out"."""
+        return []
+
+    def why_open(self, result: CheckResult) -> str | None:
+        """For an undecided check, if more runs would not help."""
+        return None
+
+    def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
+        """Whether another seed could give this column the other verdict."""
+        return False
+
+    def lines(self, name: str, runs: Array, cap: int) -> dict[str, list[list[float]]]:
+        """To draw: the coverage at which a column "fails" and "settles" after so many runs."""
+        return {}

@@ -1,0 +1,121 @@
+"""Coverage within its range. A failed fit is a miss against the lower edge and a hit against the upper."""
+
+import numpy as np
+
+from ....stats import design
+from ....stats.rules import BettingRule, CountRule, Rule, failing_line, settling_line, thresholds
+from ....stats.sides import Allowed
+from ....text import allowed_range, level, listed, percent_beside
+from ....values import Array
+from ...result import CheckResult, ParameterResult
+from ...settings import Settings
+from ..gate import Gate, Question
+from ..plan import Needs, fewest_counted, is_affordable
+
+_BAND_STAKES = (0.01, 0.05, 0.2, 0.5, 0.95)
+
+
+class CoverageGate(Gate):
+    """A parameter's hits are counted. A band's are shares with no known distribution, and are bet on."""
+
+    rank = 20
+    share = 0.5
+
+    @classmethod
+    def fewest_for(cls, settings: Settings) -> int | None:
+        expected = [Allowed.expected(*ends, settings.target) for ends in settings.expect.values()]
+        ranges = [allowed for allowed in (*expected, settings.default_allowed) if allowed and allowed.sides]
+        for allowed in ranges:
+            _is_affordable(settings, allowed, cls.share * settings.alpha)
+        return min((fewest_counted(settings, allowed.sides.values()) for allowed in ranges), default=None)
+
+    def ask(self) -> list[Question]:
+        self._allowed = {p: allowed for p, column in self.judged.items() if (allowed := self.settings.allowed(column))}
+        in_order = sorted(self._allowed, key=lambda position: self.judged[position].is_band)
+        edges = [(position, *edge) for position in in_order for edge in self._allowed[position].sides.items()]
+        self._positions = np.array([position for position, _, _ in edges])
+        self._lower = np.array([edge == "low" for _, edge, _ in edges])
+        self._counted = [side for position, _, side in edges if not self.judged[position].is_band]
+        self._averaged = [side for position, _, side in edges if self.judged[position].is_band]
+        return [Question(self.judged[position].name, edge) for position, edge, _ in edges]
+
+    def begin(self, alarm: float) -> None:
+        self.alarm, self._evidence = alarm, thresholds(alarm, self.settings.beta)
+        self._rules: list[tuple[Rule, slice]] = []
+        if self._counted:
+            self._rules.append((CountRule(self._counted, *self._evidence), slice(len(self._counted))))
+        if self._averaged:
+            rule = BettingRule(self._averaged, *self._evidence, _BAND_STAKES)
+            self._rules.append((rule, slice(len(self._counted), None)))
+
+    def needs(self, runs: int) -> Needs:
+        counted, cap = set(), 0
+        for allowed, is_band in self._distinct():
+            sides = tuple(allowed.sides.values())
+            if _is_affordable(self.settings, allowed, self.alarm) and not is_band:
+                counted.add((sides, self.alarm))
+            else:
+                cap = max(cap, design.bounded_cap(sides, self.alarm, self.settings.beta))
+        return Needs(frozenset(counted), cap)
+
+    def fewest(self) -> int:
+        return max(
+            BettingRule(list(allowed.sides.values()), *self._evidence, _BAND_STAKES).runs_to_settle(design.LARGEST_CAP)
+            if is_band
+            else fewest_counted(self.settings, allowed.sides.values())
+            for allowed, is_band in self._distinct()
+        )
+
+    def _distinct(self) -> set[tuple[Allowed, bool]]:
+        return {(allowed, self.judged[position].is_band) for position, allowed in self._allowed.items()}
+
+    def advance(self, rows: slice, cap: float, last: int) -> Array:
+        records = self.table.records
+        covered, failed = records.covered[rows, self._positions], records.failed[rows, self._positions]
+        events = np.where(self._lower, 1.0 - covered, np.minimum(covered + failed, 1))
+        return np.hstack([rule.advance(events[:, own], cap) for rule, own in self._rules])
+
+    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        assert one.allowed
+        too_low, target = "low" in aspects, level(result.target)
+        share = percent_beside(one.coverage if too_low else one.coverage_with_failed, one.allowed)
+        if one.kind == "band":
+            text = f"{one.name}: the {target} band holds {share} of the truth's points over {result.runs} runs"
+        else:
+            text = f"{one.name}: the {target} intervals hold the truth in {share} of {result.runs} runs"
+        if one.coverage_with_failed > one.coverage:
+            text += f", with failed fits as {'misses' if too_low else 'hits'}"
+        text += f"; {allowed_range(*one.allowed)} is allowed."
+        if one.kind != "band" and 0.01 < one.widen < 100 and too_low == (one.widen > 1):
+            text += f" To reach {target} they would have to be about {one.widen:.2g} times as wide."
+        return text
+
+    def rules_out(self, result: CheckResult) -> list[str]:
+        groups: dict[str, list[str]] = {}
+        for position, allowed in self._allowed.items():
+            low, high = allowed.ruled_out
+            ends = ([f"{level(low)} or less"] if low else []) + ([f"{level(high)} or more"] if high else [])
+            groups.setdefault(f"coverage of {' or '.join(ends)}", []).append(self.judged[position].name)
+        return [text + (f" for {listed(names, 3)}" if len(groups) > 1 else "") for text, names in groups.items()]
+
+    def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
+        reach = one.measures.get("coverage", {}).get("mc_error", 0) * (2 if one.failing else 1)
+        return any(0 < edge < 1 and abs(one.coverage - edge) < reach for edge in one.allowed or ())
+
+    def lines(self, name: str, runs: Array, cap: int) -> dict[str, list[list[float]]]:
+        found: dict[str, list[list[float]]] = {}
+        to_fail, to_settle = self._evidence
+        for question, side in zip(self.questions, self._counted, strict=False):
+            if question.name == name:
+                lines = failing_line(side, to_fail), settling_line(side, to_settle)
+                failing, settling = (intercept / runs + slope for intercept, slope in lines)
+                failing = np.where(runs >= cap, side.edge, np.maximum(failing, side.edge))
+                for kind, rate in (("fails", failing), ("settles", np.minimum(settling, side.edge))):
+                    found.setdefault(kind, []).append((1 - rate if question.aspect == "low" else rate).tolist())
+        return found
+
+
+def _is_affordable(settings: Settings, allowed: Allowed, alarm: float) -> bool:
+    needed = design.rough_cap(allowed.sides.values(), alarm, settings.beta)
+    what = f"coverage within {allowed.low:g} to {allowed.high:g}"
+    return is_affordable(settings, needed, what, "Widen tol= or the expect= range")

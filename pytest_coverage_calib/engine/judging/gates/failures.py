@@ -1,0 +1,58 @@
+"""For each label and band, the share of replicates in which any of its judged columns failed."""
+
+import numpy as np
+
+from ....stats.rules import CountRule, thresholds
+from ....stats.sides import FAILED_FITS
+from ....text import level, percent_beside
+from ....values import Array
+from ...result import CheckResult, ParameterResult
+from ...settings import Settings
+from ..gate import Gate, Question
+from ..plan import Needs, fewest_counted
+
+
+class FailureGate(Gate):
+    rank = 10
+    against = ("target", "baseline")
+    share = 0.0  # An estimator whose fits never fail cannot raise this alarm, so it has a risk of its own.
+
+    @classmethod
+    def fewest_for(cls, settings: Settings) -> int:
+        return fewest_counted(settings, [FAILED_FITS])
+
+    def ask(self) -> list[Question]:
+        groups: dict[str, list[int]] = {}
+        for position, column in self.judged.items():
+            groups.setdefault(column.group, []).append(position)
+        self._groups = {self.judged[group[0]].name: group for group in groups.values()}
+        return [Question(name, "failed fits") for name in self._groups or [""]]
+
+    def begin(self, alarm: float) -> None:
+        self.alarm = self.settings.alpha / 2
+        self._rule = CountRule([FAILED_FITS] * len(self.questions), *thresholds(self.alarm, self.settings.beta))
+
+    def needs(self, runs: int) -> Needs:
+        return Needs(counted=frozenset({((FAILED_FITS,), self.alarm)}))
+
+    def advance(self, rows: slice, cap: float, last: int) -> Array:
+        failed = self.table.records.failed[rows] == 1
+        # There are no columns for as long as every replicate has failed.
+        events = [failed[:, group].any(axis=1) for group in self._groups.values()] or [np.ones(rows.stop - rows.start)]
+        return self._rule.advance(np.column_stack(events), cap)
+
+    def blame(self, question: Question) -> Question:
+        """The column that failed most."""
+        if not (group := self._groups.get(question.name)):
+            return question
+        worst = group[int((self.table.records.failed[:, group] == 1).sum(axis=0).argmax())]
+        return question._replace(name=self.judged[worst].name)
+
+    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        failed = one.failed_fits
+        alike = all(other.counts["failed"] == failed for other in result.parameters)
+        whose = f" of {one.name}" if one.kind == "band" or "/" in one.name or not alike else ""
+        share = percent_beside(failed / result.runs, [FAILED_FITS.edge])
+        if one.counts["failed"] < failed:
+            whose, share = "", f"{share}, {one.counts['failed']} of them in {one.name}"
+        return f"{failed} of {result.runs} fits{whose} failed ({share}); at most {level(FAILED_FITS.edge)} may."

@@ -1,0 +1,99 @@
+"""Reads the table in index order, and stops at the first replicate at which the gates have a ruling."""
+
+import numpy as np
+
+from ...stats.rules import FAIL, OK, OPEN
+from ...values import Array, CalibError, Verdict
+from ..settings import Settings
+from . import plan
+from .baseline import Baseline
+from .gate import Gate, Question
+from .gates import GATES
+from .table import Table
+
+_CELLS_PER_STEP = 50_000
+
+
+def _kinds_for(settings: Settings) -> list[type[Gate]]:
+    return [kind for kind in GATES if ("baseline" if settings.baseline else "target") in kind.against]
+
+
+def refuse_before_first_fit(settings: Settings) -> None:
+    fewest = {kind: least for kind in _kinds_for(settings) if (least := kind.fewest_for(settings)) is not None}
+    if not any(kind.share for kind in fewest):
+        raise CalibError("Nothing is left to judge: tol=None and bias=None. Give one of them a value.")
+    plan.refuse_too_few(settings, max(fewest.values()))
+
+
+class Judge:
+    """`limit` is the most runs there will be; from `cap` on, the allowed ranges alone decide."""
+
+    def __init__(self, table: Table, settings: Settings, baseline: Baseline | None) -> None:
+        self._table, self._settings = table, settings
+        made = [kind(table, settings, baseline) for kind in _kinds_for(settings)]
+        self.gates = [gate for gate in made if gate.questions]
+        self.asked = {question.name for gate in self.gates if gate.share for question in gate.questions}
+        has_work = any(gate.judged for gate in made) if settings.baseline else self.asked
+        if table.layout.columns and not has_work:
+            raise CalibError(
+                f"Nothing is left to judge among {', '.join(column.name for column in table.layout.columns)}: each is "
+                "nuisance or ignored, or has neither a coverage nor a bias limit. Select one with params=, or set a "
+                "limit."
+            )
+        shares = max(1, sum(gate.share for gate in self.gates))
+        for gate in self.gates:
+            gate.begin(settings.alpha * gate.share / shares / max(len(self.asked), 1))
+        self.runs = self.cap = 0
+        self.ruling: Verdict | None = None
+        self._status: Array = np.full(sum(len(gate.questions) for gate in self.gates), OPEN)
+        self._checkpoints = [] if settings.runs else sorted({runs for gate in self.gates for runs in gate.checkpoints})
+        self._plan()
+
+    def refuse_too_few(self) -> None:
+        if (self._settings.runs or self.cap) < self.cap:
+            plan.refuse_too_few(self._settings, max(gate.fewest() for gate in self.gates))
+
+    def advance(self) -> None:
+        # With a fixed count nothing is decided before the end, where one pass is cheaper than many.
+        if self._settings.runs and self._table.size < self.limit:
+            return
+        while self.ruling is None and self.runs < self._table.size:
+            stop = min(self._table.size, self.limit, self.runs + 1 + _CELLS_PER_STEP // len(self._status))
+            checkpoint = next((runs for runs in self._checkpoints if self.runs < runs <= stop), None)
+            self._step(checkpoint or stop)
+            if checkpoint and self.ruling is None:
+                self._plan()
+
+    def questions(self, status: int) -> list[tuple[Gate, Question]]:
+        asked = zip(((gate, question) for gate in self.gates for question in gate.questions), self._status, strict=True)
+        return list(dict.fromkeys((gate, gate.blame(question)) for (gate, question), now in asked if now == status))
+
+    def _plan(self) -> None:
+        needs = [gate.needs(self.runs) for gate in self.gates]
+        end = min((self._settings.runs or one.end for one in needs if one.end), default=None)
+        self.cap = max(self.cap, plan.cap_for(self._settings, needs), end or 0)
+        self.limit = end or self._settings.runs or self.cap
+        self._table.reserve(self.limit)
+
+    def _step(self, stop: int) -> None:
+        rows = slice(self.runs, stop)
+        parts = [gate.advance(rows, self.cap, self.limit) for gate in self.gates]
+        status = np.hstack(parts)
+        # The first replicates of a sweep are no sample of it.
+        may_pass = np.arange(rows.start, stop) < self._table.first_to_read_index
+        deciding = ((status.max(axis=1) == FAIL) | ((status.min(axis=1) == OK) & may_pass)) & (not self._settings.runs)
+        deciding[-1] |= stop == self.limit
+        for row in np.flatnonzero(deciding).tolist():
+            self.runs = rows.start + row + 1
+            now = [(gate, gate.recheck(self.runs, part[row])) for gate, part in zip(self.gates, parts, strict=True)]
+            self._status = np.hstack([found for _, found in now])
+            if (self._status == FAIL).any():
+                self.ruling = "fail"
+                self._status = np.hstack([gate.close(self.runs, found) for gate, found in now])
+            elif (self._status == OK).all():
+                self.ruling = "pass"
+            elif self.runs == self.limit:
+                self.ruling = "undecided"
+            if self.ruling:
+                return
+        self.runs = stop

@@ -1,0 +1,1 @@
+"""Runs the body, and takes down what it records."""

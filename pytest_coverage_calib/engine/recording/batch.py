@@ -1,0 +1,103 @@
+"""Consecutive replicates as plain data: what workers send and journals store."""
+
+import json
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...fits.bands import PROFILE_BINS
+from ...values import Array
+from ..column import Column
+from ..plain import from_plain, to_plain
+from .record import Note, Record, take
+
+# Solvers amplify the last digits, which differ between processors; this is in widths of the interval.
+_ROUNDING = 1e-4
+
+
+class Layout(NamedTuple):
+    columns: list[Column]
+    extras: list[str]
+    bands: list[str]
+    unfitted: list[Column]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns] + [f"extra {name}" for name in self.extras]
+
+
+class Contents(NamedTuple):
+    """`extras` is (replicate, extra), and `profiles` is (replicate, band, bin): the coverage along each band."""
+
+    records: Record[Array]
+    extras: Array
+    profiles: Array
+
+
+_Header = tuple[int, int, Layout | None, list[int], list[tuple[int, Note]], str | None]
+
+
+@dataclass
+class Batch:
+    """Offsets count from `start`. Those in `lost` are failed fits that left no row.
+
+    A batch with a layout starts with a row. A batch with an error is the one replicate that raised it.
+    """
+
+    start: int
+    count: int = 0
+    layout: Layout | None = None
+    rows: Array = field(default_factory=lambda: np.empty((0, 0)))
+    lost: list[int] = field(default_factory=list)
+    notes: dict[int, Note] = field(default_factory=dict)
+    error: str | None = None
+
+    @classmethod
+    def of(cls, start: int, columns: list[Column], records: Record[Array]) -> "Batch":
+        size = len(records.estimate)
+        return cls(start, size, Layout(columns, [], [], []), np.stack(records, axis=-1).reshape(size, -1))
+
+    @property
+    def contents(self) -> Contents:
+        """Views of the rows, each of which holds every column's record, then the extras, then the profiles."""
+        assert self.layout
+        size, end = len(self.rows), len(self.layout.columns) * len(Record._fields)
+        records = self.rows[:, :end].reshape(size, -1, len(Record._fields)).transpose(2, 0, 1)
+        extras, profiles = (
+            self.rows[:, end:][:, : len(self.layout.extras)],
+            self.rows[:, end + len(self.layout.extras) :],
+        )
+        return Contents(Record._make(records), extras, profiles.reshape(size, len(self.layout.bands), PROFILE_BINS))
+
+    def encode(self) -> bytes:
+        header = to_plain((self.start, self.count, self.layout, self.lost, list(self.notes.items()), self.error))
+        return json.dumps(header, separators=(",", ":")).encode() + b"\n" + self.rows.astype("<f8").tobytes()
+
+    @classmethod
+    def decode(cls, payload: bytes) -> "Batch":
+        header, _, numbers = payload.partition(b"\n")
+        start, count, layout, lost, notes, error = from_plain(json.loads(header), _Header)
+        rows = np.frombuffer(numbers, "<f8").reshape((count - len(lost), -1) if layout else (0, 0))
+        return cls(start, count, layout, rows, lost, dict(notes), error)
+
+    def only(self, index: int) -> "Batch":
+        offset = index - self.start
+        if offset in self.lost:
+            return Batch(index, 1, lost=[0])
+        row = offset - sum(lost < offset for lost in self.lost)
+        return Batch(index, 1, self.layout, self.rows[row : row + 1])
+
+    def starts_like(self, other: "Batch") -> bool:
+        """Whether the first replicates agree but for rounding. Extras may be timings, and are left out."""
+        if self.layout is None or other.layout is None:
+            return self.layout is other.layout and self.error == other.error
+        if sorted(self.layout.columns) != sorted(other.layout.columns):
+            return False
+        order = [other.layout.columns.index(column) for column in self.layout.columns]
+        mine, theirs = take(self.contents.records, 0), take(other.contents.records, (0, order))
+        with np.errstate(invalid="ignore"):
+            reach = _ROUNDING * np.nan_to_num(mine.high - mine.low, posinf=0)
+            same: Record[Array] = Record._make(np.isclose(mine, theirs, rtol=1e-12, atol=reach, equal_nan=True))
+        failed_alike = (mine.failed == 1) == (theirs.failed == 1)
+        return bool(np.all([same.estimate, same.truth, same.stderr, same.low, same.high, failed_alike]))

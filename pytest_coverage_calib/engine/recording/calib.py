@@ -1,0 +1,170 @@
+"""The `calib` fixture: where a replicate hands in its fits."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...fits.bands import reduce_band
+from ...fits.derived import Quantities, derive
+from ...fits.readers import interval, read_fit, read_truth
+from ...stats.scale import unit_of
+from ...values import NOISE_PARAMETERS, CalibError, Fit
+from ..column import Column
+from ..settings import Settings
+from .record import Note, Record
+from .replicate import Replicate
+
+_BOOTSTRAP_BINS = 30
+
+
+class Calib:
+    def __init__(self, replicate: Replicate, settings: Settings) -> None:
+        self._replicate = replicate
+        self._settings = settings
+        self._columns: dict[tuple[str, str, bool], Column] = {}
+        self.level = settings.target
+        """The nominal level of the intervals."""
+
+    @property
+    def index(self) -> int:
+        """This replicate's number, from 0. A body that reads it may be a sweep, and so never passes early."""
+        self._replicate.note.read_index = True
+        return self._replicate.index
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """This replicate's generator."""
+        return self._replicate.estimator_rng()
+
+    def record(self, fit: Any, truth: Any, label: str | None = None, extra: Mapping[str, float] | None = None) -> None:
+        """Record a fit's intervals beside the true values.
+
+        `fit` is a solved Pastas model, a result of `fit_polynomial`, lmfit or statsmodels, a (popt, pcov) pair,
+        or {name: Estimate}. A `label` tells estimators of the same data apart; `extra` is shown, not judged.
+        """
+        replicate, level = self._replicate, self.level
+        replicate.index  # noqa: B018  It raises outside a replicate.
+        truths = read_truth(truth)
+        read = read_fit(fit, truths, level)
+        prefix = "" if label is None else f"{label}/"
+        columns = replicate.layout.columns
+        first, matched, failure = len(columns), 0, None if read.converged else "no convergence"
+        for name, estimate in read.estimates.items():
+            value, stderr, low, high = interval(name, estimate, level)
+            column = self._column(prefix, name, estimate.nuisance)
+            if name in truths:
+                true_value = _true_value(name, truths[name])
+                matched += 1
+            elif self._settings.needs_truth(column):
+                raise _mismatch(f"{column.name} was fitted, but has no true value", read, truths)
+            else:
+                true_value = math.nan
+            if not all(map(math.isfinite, (value, stderr, low, high))) and self._settings.judges(column):
+                failure = failure or f"the estimate or standard error of {column.name} is not finite"
+            columns.append(column)
+            # The runner scores whole batches.
+            replicate.records.append(
+                Record(value, true_value, stderr, low, high, math.nan, not read.converged, estimate.at_bound)
+            )
+        replicate.fits.append(range(first, len(columns)))
+        if matched < len(truths):
+            self._note_unfitted(prefix, read, truths)
+        if extra is not None:
+            self._record_extra(prefix, extra)
+        if failure:
+            replicate.fail(failure)
+        elif replicate.is_detailed:
+            _describe(replicate.note, prefix, read)
+
+    def record_derived(self, fit: Any, quantities: Quantities, truth: Any, label: str | None = None) -> None:
+        """Record functions of the parameters, each called with a pandas Series of all of them.
+
+        `truth` holds the true parameters, or the quantities' own true values.
+        """
+        self.record(*derive(fit, quantities, read_truth(truth), self.level), label=label)
+
+    def record_band(self, name: str, band: Any, truth: Any, stretches: Mapping[str, Any] | None = None) -> None:
+        """Record a pointwise band: two columns, or a (low, high) pair.
+
+        The whole is judged, and each quarter and season of it, or else each of `stretches`: {name: booleans}.
+        """
+        replicate = self._replicate
+        replicate.index  # noqa: B018
+        name = str(name)
+        reduced = reduce_band(name, band, truth, self.level, stretches)
+        for key, part in reduced.stretches.items():
+            column = Column(f"{name}:{key}" if key else name, name, f"{name}:", True, False)
+            replicate.layout.columns.append(column)
+            middle = (part.low + part.high) / 2
+            replicate.records.append(
+                Record(middle, part.truth, math.nan, part.low, part.high, part.covered, part.lacking, 0)
+            )
+            if part.lacking == 1 and (not key or self._settings.judges(column)):
+                replicate.fail(f"the band {column.name} has no finite point")
+        replicate.layout.bands.append(name)
+        replicate.profiles += reduced.profile
+        if replicate.is_detailed:
+            replicate.note.band_ends[name] = reduced.ends
+
+    def _column(self, prefix: str, name: str, nuisance: bool) -> Column:
+        key = prefix, name, nuisance
+        if key not in self._columns:
+            self._columns[key] = Column(f"{prefix}{name}", str(name), prefix, False, bool(nuisance))
+        return self._columns[key]
+
+    def _note_unfitted(self, prefix: str, read: Fit, truths: Mapping[str, Any]) -> None:
+        for name in truths:
+            if name not in read.estimates:
+                column = self._column(prefix, name, name in NOISE_PARAMETERS)
+                if self._settings.needs_truth(column):
+                    raise _mismatch(f"{column.name} has a true value, but was not fitted or is fixed", read, truths)
+                self._replicate.layout.unfitted.append(column)
+
+    def _record_extra(self, prefix: str, extra: Mapping[str, float]) -> None:
+        try:
+            self._replicate.extras += map(float, extra.values())
+        except (AttributeError, TypeError, ValueError):
+            raise CalibError(f"extra={extra!r:.80} cannot be used: it must map names to single numbers.") from None
+        self._replicate.layout.extras.extend(f"{prefix}{name}" for name in extra)
+
+
+def _true_value(name: str, value: Any) -> float:
+    try:
+        if math.isfinite(value):
+            return float(value)
+    except TypeError:
+        pass
+    raise CalibError(f"The true value of {name} is {value!r}. It must be one finite number.")
+
+
+def _mismatch(problem: str, read: Fit, truths: Mapping[str, Any]) -> CalibError:
+    return CalibError(
+        f"{problem}. The fit has {', '.join(map(str, read)) or 'nothing'}; the truth has "
+        f"{', '.join(map(str, truths)) or 'nothing'}. Make the names agree, or leave it out with ignore=."
+    )
+
+
+def _describe(note: Note, prefix: str, read: Fit) -> None:
+    # By name, since fits without a label share their prefix.
+    names = [f"{prefix}{name}" for name in read]
+    if read.source:
+        note.source.update(dict.fromkeys(names, read.source))
+    if read.residuals is not None and not read.has_noise_model and np.size(read.residuals) > 10:
+        scaled = np.ravel(read.residuals) / unit_of(read.residuals)
+        centred = scaled - scaled.mean()
+        if (power := centred @ centred) > 0:
+            correlation = float(centred[1:] @ centred[:-1] / power)
+            note.autocorrelation.update(dict.fromkeys(names, correlation))
+    for position, (name, estimate) in enumerate(read.items()):
+        if estimate.draws is not None and np.isfinite(estimate.draws).all():
+            low, high = np.quantile(estimate.draws, [0.001, 0.999])
+            if high - low > 1e-9 * abs(high):
+                density, edges = np.histogram(estimate.draws, _BOOTSTRAP_BINS, (low, high), density=True)
+                note.draws[f"{prefix}{name}"] = {
+                    "edges": edges.tolist(),
+                    "density": density.tolist(),
+                    "estimate": float(estimate.value),
+                    "curves": {kind: float(errors[position]) for kind, errors in (read.least_squares or {}).items()},
+                }

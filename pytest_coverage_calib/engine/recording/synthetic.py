@@ -1,0 +1,103 @@
+"""The `synthetic` fixture. Pandas is imported only by the methods that need it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...fits.polynomial import coefficient_names
+from ...synthetic.noise import Noise, Process, check_noise, draw
+from ...synthetic.polynomial import Polynomial, declared_sigma, numbers
+from ...values import Array
+from .record import Fingerprint
+from .replicate import Replicate
+
+if TYPE_CHECKING:
+    from ...synthetic.heads import Heads
+    from ...wells.twin import Twin
+
+
+class Synthetic:
+    """Makes data with a known truth. Its noise has a stream of its own, apart from `calib.rng`."""
+
+    def __init__(self, replicate: Replicate) -> None:
+        self._replicate = replicate
+
+    def noise(self, process: Noise, times: Any) -> Array:
+        """One value for each time; times are dates, or numbers of days."""
+        return self._draw(process, times, np.zeros(len(times)))
+
+    def heads(
+        self,
+        rain: Any,
+        *,
+        A: float,
+        a: float,
+        d: float,
+        n: float | None = None,
+        noise: Noise,
+        evap: Any = None,
+        f: float | None = None,
+        name: str = "rain",
+        tmin: Any = None,
+        tmax: Any = None,
+        times: Any = None,
+    ) -> "Heads":
+        """The level `d` plus the response to `rain + f * evap`: Gamma, or exponential without `n`."""
+        from ...synthetic.heads import Heads, Recipe, aquifer_for
+
+        aquifer = aquifer_for(Recipe(name, A, a, d, n, f, tmin, tmax), rain, evap, times)
+        clean = aquifer.clean
+        head = clean + self._draw(noise, clean.index, clean.to_numpy())
+        if isinstance(noise, Process):
+            return Heads(head, aquifer.recipe.truth | noise.truth, aquifer, noise.noise_model)
+        return Heads(head, aquifer.recipe.truth, aquifer, None)
+
+    def polynomial(self, coefficients: Any, x: Any, *, noise: Noise, sigma: Any = None) -> Polynomial:
+        """Highest power first. `sigma` is the error that the fit is told, by default the true one."""
+        coefficients, x = numbers("coefficients", coefficients), numbers("x", x)
+        clean = np.polyval(coefficients, x)
+        y = clean + self._draw(noise, x, clean)
+        truth = dict(zip(coefficient_names(len(coefficients) - 1), coefficients.tolist(), strict=True))
+        return Polynomial(x, y, declared_sigma(noise, x, sigma), clean, truth)
+
+    def like(
+        self,
+        model_or_path: Any,
+        noise: Noise | str = "gaussian",
+        *,
+        split: Any = None,
+        solve: Mapping[str, Any] | None = None,
+    ) -> "Twin":
+        """The twin of a solved Pastas model, with noise like its residuals unless a process is given.
+
+        Heads after `split` are held out. `solve` has the keywords that the model was solved with and that
+        Pastas does not keep, such as `weights`.
+        """
+        from ...fits.pastas_names import renamings
+        from ...wells.preparation import original_of
+        from ...wells.twin import choose_noise, make_twin
+        from ...wells.twin_note import describe, revisions
+
+        original = original_of(model_or_path, solve)
+        source, process = choose_noise(original, noise)
+        drawn = self._draw(source, original.clean.index, original.clean.to_numpy())
+        if self._replicate.is_detailed:
+            note = self._replicate.note
+            note.twins.append(describe(original, noise, split))
+            note.renamings += renamings(original.solved)
+            note.twin_revisions += [one for one in revisions(original, noise) if one not in note.twin_revisions]
+        return make_twin(original, process, drawn, split)
+
+    def _draw(self, process: Noise, times: Any, clean: Array) -> Array:
+        check_noise(process)
+        noise = np.zeros(len(clean)) if process is None else draw(process, self._replicate.data_rng(), times)
+        if self._replicate.is_detailed and len(noise):
+            self._replicate.note.data.append(_fingerprint(clean, noise))
+        return noise
+
+
+def _fingerprint(clean: Array, noise: Array) -> Fingerprint:
+    weights = np.cos(np.arange(len(noise)) ** 2.0) / np.sqrt(len(noise))
+    size, draws = float(np.sqrt(np.mean(noise**2))), float(noise @ weights)
+    return Fingerprint(points=len(noise), level=float(clean.mean()), swing=float(clean.std()), noise=size, draws=draws)

@@ -1,0 +1,1 @@
+"""From a judged table to figures, sentences, frames and plot data."""

@@ -1,0 +1,192 @@
+"""From the table of replicates to the figures of a result."""
+
+import math
+from dataclasses import replace
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from ...stats import bias, measures, paired
+from ...stats.intervals import coverage_interval, half_width
+from ...stats.rules import FAIL, OPEN
+from ...values import Array, Bias
+from ..judging.baseline import Baseline
+from ..judging.check import Check
+from ..judging.table import Table
+from ..recording.record import Record, take
+from ..result import CheckResult, ParameterResult
+from .findings import findings
+
+_EXAMPLES = 20
+_ASTRAY = 6
+_MOST_LABELS_COMPARED = 6
+
+
+def result_of(check: Check, known: CheckResult) -> CheckResult:
+    """`known` with the figures so far."""
+    settings, table, baseline = check.settings, check.table, check.baseline
+    parameters = _parameters(check) if table.size else []
+    stored = known.baseline and replace(known.baseline, runs=baseline.runs if baseline else table.size)
+    if baseline and stored:
+        stored.version_changes = baseline.version_changes()
+        stored.appeared, stored.vanished = baseline.name_changes(table, settings) if parameters else ([], [])
+    result = replace(
+        known,
+        ruling=check.judge.ruling,
+        mode=check.mode,
+        runs=table.size,
+        seed=settings.seed,
+        target=settings.target,
+        tol=settings.tol,
+        alpha=settings.alpha,
+        beta=settings.beta,
+        cap=check.judge.cap,
+        reads_index=table.first_to_read_index < table.size and settings.runs is None,
+        parameters=parameters,
+        failed_fits=dict(table.failures.most_common()),
+        agreement=_agreement(table),
+        extras=_extras(table),
+        twins=next((note.twins for note in table.notes.values() if note.twins and parameters), []),
+        baseline=stored,
+        messages=dict(table.messages.most_common(10)),
+    )
+    return replace(result, findings=findings(check.judge, result))
+
+
+def _parameters(check: Check) -> list[ParameterResult]:
+    table, judge, parameters = check.table, check.judge, []
+    failed_in: dict[str, Array] = {}
+    for position, column in enumerate(table.layout.columns):
+        if check.settings.judges(column):
+            failed_in[column.group] = failed_in.get(column.group, False) | (table.records.failed[:, position] == 1)
+    failing, unsettled = judge.questions(FAIL), judge.questions(OPEN)
+    for position, column in enumerate(table.layout.columns):
+        one = _figures(check, position)
+        one.failed_fits = int(np.sum(failed_in.get(column.group, 0)))
+        one.failing = [question.aspect for _, question in failing if question.name == column.name]
+        one.unsettled = [question.aspect for _, question in unsettled if question.name == column.name]
+        if one.failing or column.name in judge.asked:
+            one.verdict = "fail" if one.failing else "undecided" if one.unsettled else "pass"
+        if check.baseline and column.name in check.baseline.positions:
+            _add_change(one, table, position, check.baseline)
+        parameters.append(one)
+    return parameters
+
+
+def _figures(check: Check, position: int) -> ParameterResult:
+    table, settings, column = check.table, check.settings, check.table.layout.columns[position]
+    result = ParameterResult(column.name, "band" if column.is_band else "parameter", column.nuisance)
+    own = take(table.records, (slice(None), position))
+    _note(result, "failed", np.flatnonzero(own.failed == 1))
+    if not np.isnan(own.truth).all():
+        result.truth_varies = bool(np.nanmin(own.truth) < np.nanmax(own.truth))
+        result.truth = float(np.nanmean(own.truth) if result.truth_varies else np.nanmin(own.truth))
+    elif not column.is_band:
+        return result
+    result.coverage = float(own.covered.mean())
+    result.coverage_with_failed = float(np.minimum(own.covered + own.failed, 1).mean())
+    result.coverage_interval = list(coverage_interval(float(own.covered.sum()), table.size, settings.target))
+    # A saved run shows what the target would say of it, and the target does not judge nuisance.
+    with_limits = settings.judges(column) and (check.mode == "target" or (check.mode == "save" and not column.nuisance))
+    if with_limits and (allowed := settings.allowed(column)):
+        result.allowed, result.ruled_out = [allowed.low, allowed.high], list(allowed.ruled_out)
+    if column.is_band:
+        result.widen = measures.normal_widening(result.coverage, settings.target)
+        result.measures = _named(measures.band_performance(own.covered))
+        result.examples["least_covered"] = np.argsort(own.covered, kind="stable")[:3].tolist()
+    elif ((own.failed < 1) & ~np.isnan(own.truth)).any():
+        limit = settings.bias_limit(column) if with_limits else None
+        errors = table.errors(position, table.size, limit)
+        result.source = next(
+            (note.source[column.name] for note in table.notes.values() if column.name in note.source), ""
+        )
+        _add_estimate_figures(result, *table.usable(position, table.size), errors, settings.target)
+        if isinstance(limit, Bias):
+            result.bias_limit_in_units = table.in_units(position, table.size, limit)
+            limit = bias.in_sds(result.bias_limit_in_units, errors.sd)
+        result.bias_limit = limit
+    lags = [note.autocorrelation[column.name] for note in table.notes.values() if column.name in note.autocorrelation]
+    result.autocorrelation = float(np.median(lags)) if lags else math.nan
+    return result
+
+
+def _add_estimate_figures(
+    result: ParameterResult, usable: Array, own: Record[Array], errors: bias.Errors, target: float
+) -> None:
+    indices, stderr = np.flatnonzero(usable), own.stderr
+    error, below, above = (values - own.truth for values in (own.estimate, own.low, own.high))
+    result.bias, result.stuck = errors.bias, errors.stuck
+    result.widen = measures.widening(below, above, target)
+    result.measures = _named(measures.performance(error, stderr, below, above))
+    if result.measures:
+        mean, sd, claimed = (result.measures[name]["value"] for name in ("bias", "empirical_se", "model_se"))
+        result.bias_unclipped, result.se_over_sd = bias.in_sds(mean, sd), bias.in_sds(claimed, sd)
+    _note(result, "below", indices[above < 0])
+    _note(result, "above", indices[below > 0])
+    # The scale may vary with the truth, and then a fit is odd only by its own standard error too.
+    astray = np.abs(error) >= _ASTRAY * stderr if result.truth_varies else True
+    odd = {"at_bound": own.at_bound, "collapsed": measures.collapsed(stderr) & astray, "clipped": errors.far & astray}
+    for kind, which in odd.items():
+        _note(result, kind, indices[which])
+        if which.any() and not which.all():
+            result.what_if[f"coverage_without_{kind}"] = float(own.covered[~which].mean())
+    if odd["clipped"].any():
+        result.what_if["mean_error_without_clipped"] = float(error[~odd["clipped"]].mean())
+    if result.source in ("pair", "lmfit-minimizer") and len(error) > 1:
+        for kind, df in (("normal", None), ("student", measures.implied_df(stderr))):
+            result.what_if[f"coverage_if_{kind}"] = float(np.mean(np.abs(error) <= half_width(target, df) * stderr))
+
+
+def _note(result: ParameterResult, kind: str, indices: Array) -> None:
+    result.counts[kind] = len(indices)
+    if len(indices):
+        result.examples[kind] = indices[:_EXAMPLES].tolist()
+
+
+def _named(found: dict[str, tuple[float, float]]) -> dict[str, dict[str, float]]:
+    return {name: {"value": value, "mc_error": error} for name, (value, error) in found.items()}
+
+
+def _add_change(result: ParameterResult, table: Table, position: int, baseline: Baseline) -> None:
+    stored = baseline.fits.take((slice(None), baseline.positions[result.name]))
+    old, new = stored.take(slice(table.size)), table.fits(slice(None), position)
+    has_truth = not math.isnan(result.coverage)
+    result.change = paired.describe(stored, new, baseline.level, band=result.kind == "band", has_truth=has_truth)
+    changed = paired.differences(old, new, paired.Usual.of(stored))
+    _note(result, "changed", np.flatnonzero((np.abs(changed) > 1e-3).any(axis=1)))
+
+
+def labelled_pairs(table: Table) -> list[tuple[int, int]]:
+    """The positions of the same parameter under two labels, in both orders."""
+    by_name: dict[str, list[int]] = {}
+    for position, column in enumerate(table.layout.columns):
+        if not column.is_band:
+            by_name.setdefault(column.short_name, []).append(position)
+    return [pair for positions in by_name.values() for pair in permutations(positions[:_MOST_LABELS_COMPARED], 2)]
+
+
+def _agreement(table: Table) -> list[dict[str, Any]]:
+    """How often one estimator's estimate lies inside another's interval."""
+    columns, rows = table.layout.columns, []
+    for one, other in labelled_pairs(table):
+        estimate = table.records.estimate[:, one]
+        inside = (table.records.low[:, other] <= estimate) & (estimate <= table.records.high[:, other])
+        inside &= (table.records.failed[:, one] == 0) & (table.records.failed[:, other] == 0)
+        rows.append(
+            {
+                "parameter": columns[one].short_name,
+                "estimate_of": columns[one].group.removesuffix("/"),
+                "interval_of": columns[other].group.removesuffix("/"),
+                "inside": int(inside.sum()),
+            }
+        )
+    return rows
+
+
+def _extras(table: Table) -> dict[str, dict[str, float]]:
+    figures = {}
+    for name, values in zip(table.layout.extras, table.extras.T, strict=True):
+        if len(finite := values[np.isfinite(values)]):
+            figures[name] = {"mean": float(finite.mean()), "min": float(finite.min()), "max": float(finite.max())}
+    return figures

@@ -1,0 +1,1 @@
+"""One check on many workers."""

@@ -1,0 +1,173 @@
+"""Serves all workers of one run: every check's ledger and journal, and what to do when a worker dies."""
+
+import math
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any, cast
+
+from ..storage.archive import Archive
+from . import messages
+from .attempt import Attempt, History
+from .clock import CLOCK, Clock
+from .messages import CANCELLED, OUT_OF_TIME, Answer, Request
+
+# After the time limit, fits get this long to end.
+OVERTIME_SECONDS = 5
+_GRACE_SECONDS = 10
+_MOST_FRUITLESS_DEATHS = 4
+
+
+class Dispatcher:
+    """Workers `ask`, from any thread. The other methods are for the process that holds it."""
+
+    def __init__(self, archive: Archive, deadline: float | None = None, clock: Clock = CLOCK) -> None:
+        self.archive = archive
+        self.titles: dict[str, str] = {}
+        self.unused_baselines: list[str] = []
+        self.latest: dict[str, Attempt] = {}
+        self.remarks: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self.late_reports: list[dict[str, Any]] = []
+        self.in_checks: set[str] = set()
+        self.is_cancelled = False
+        self._deadline, self._clock = deadline or math.inf, clock
+        self._lock, self._numbers = threading.RLock(), count()
+        self._attempts: dict[int, Attempt] = {}
+        self._histories: defaultdict[str, History] = defaultdict(History)
+        self._ended: set[str] = set()
+        self._with_own_tests: set[str] = set()
+
+    def ask(self, request: Request[Answer]) -> Answer:
+        with self._lock:
+            return cast(Answer, self._answer(request))
+
+    def _answer(self, request: object) -> object:
+        match request:
+            case messages.Exchange():
+                return self._exchange(request)
+            case messages.AskTime():
+                return self.time()
+            case messages.Open():
+                return self._open(request)
+            case messages.FindWork(worker):
+                return self._offer(worker)
+            case messages.FindJournals(check, key):
+                return self.archive.candidates(check, key, self._histories[check].journal)
+            case messages.DrawRepeats(check, journal, size):
+                return self.archive.repeats(check, journal, size)
+            case messages.ReadBaseline(path):
+                return self.archive.read(Path(path))
+            case messages.WriteBaseline(path, content):
+                self.archive.write(Path(path), content)
+            case messages.Close():
+                self._close(request)
+            case messages.Leave():
+                self._leave(request)
+            case messages.Announce(titles, unused_baselines):
+                self.titles, self.unused_baselines = self.titles or titles, unused_baselines
+            case messages.TimesOut(check, seconds):
+                self._histories[check].times_out_at = self._clock.now() + seconds
+            case messages.Ended(check):
+                self._ended.add(check)
+            case messages.ReportLate(report):
+                self.late_reports.append(report)
+            case _:
+                raise NotImplementedError(request)
+        return None
+
+    def time(self) -> messages.Time:
+        left = self._deadline - self._clock.now()
+        stop = CANCELLED if self.is_cancelled else OUT_OF_TIME if left < 0 else None
+        return messages.Time(stop, left + OVERTIME_SECONDS)
+
+    def running(self) -> list[Attempt]:
+        with self._lock:
+            return list(self._attempts.values())
+
+    def worker_started(self, worker: str) -> None:
+        self._with_own_tests.add(worker)
+
+    def worker_gone(self, worker: str) -> str | None:
+        """Take its lease back. Returns the check that it owned, whose attempt has now ended."""
+        with self._lock:
+            self._with_own_tests.discard(worker)
+            self.in_checks.discard(worker)
+            owned = None
+            for number, attempt in list(self._attempts.items()):
+                if worker == attempt.terms.worker or worker in attempt.helpers:
+                    attempt.note_death(worker)
+                    self.remarks[attempt.terms.check][f"The worker {worker} died while it ran this check."] = None
+                if worker == attempt.terms.worker:
+                    owned = self._attempts.pop(number).terms.check
+                    if attempt.journal:
+                        attempt.history.journal = attempt.journal.path.name
+                        attempt.journal.close()
+            return owned
+
+    def has_timed_out(self, check: str) -> bool:
+        return self._clock.now() >= self._histories[check].times_out_at
+
+    def is_worth_resuming(self, check: str) -> bool:
+        return not self.time().stop and self._histories[check].fruitless_deaths <= _MOST_FRUITLESS_DEATHS
+
+    def discard_journal(self, check: str) -> None:
+        if (attempt := self.latest.get(check)) and attempt.journal:
+            self.archive.discard(attempt.journal)
+
+    def shut_down(self) -> None:
+        """After an interrupt, owners that still run get a moment to hand in their figures. A second one ends that."""
+        self.is_cancelled, deadline = True, self._clock.now() + _GRACE_SECONDS
+        with suppress(KeyboardInterrupt):
+            while self.running() and self._clock.now() < deadline:
+                self._clock.pause()
+        for number in list(self._attempts):
+            self.ask(messages.Close(number, finished=False))
+
+    def _open(self, terms: messages.Open) -> messages.Opened:
+        journal, number = self.archive.open(terms.check, terms.key, terms.journal), next(self._numbers)
+        attempt = Attempt(terms, self._histories[terms.check], journal, self._clock.now())
+        self._attempts[number] = self.latest[terms.check] = attempt
+        self._ended.discard(terms.check)
+        self.in_checks.add(terms.worker)
+        return messages.Opened(number, attempt.restored)
+
+    def _exchange(self, request: messages.Exchange) -> messages.Orders:
+        if (attempt := self._attempts.get(request.attempt)) is None:
+            return messages.Orders(CANCELLED)
+        if attempt.journal:
+            self.archive.append(attempt.journal, request.inputs, request.results)
+        time = self.time()
+        orders = attempt.exchange(request, time.stop)
+        orders.others_run &= time.seconds_for_fits > 0
+        return orders
+
+    def _close(self, request: messages.Close) -> None:
+        if attempt := self._attempts.pop(request.attempt, None):
+            attempt.figures = request.figures
+            self._histories.pop(attempt.terms.check, None)
+            self.in_checks.discard(attempt.terms.worker)
+            if attempt.journal:
+                attempt.journal.close(finished=request.finished)
+
+    def _offer(self, worker: str) -> messages.Offer:
+        self._with_own_tests.discard(worker)
+        if self.time().stop:
+            return messages.Offer()
+        for number, attempt in sorted(self._attempts.items(), key=lambda entry: len(entry[1].helpers)):
+            if attempt.wants(worker):
+                attempt.helpers.add(worker)
+                self.in_checks.add(worker)
+                return messages.Offer(messages.Assignment(number, attempt.terms.check, attempt.terms.seed))
+        return messages.Offer(more_may_come=bool(self._with_own_tests) and len(self._ended) < len(self.titles))
+
+    def _leave(self, request: messages.Leave) -> None:
+        self.in_checks.discard(request.worker)
+        if request.withdrawal:
+            self.remarks[request.assignment.check][f"A helper withdrew: {request.withdrawal}"] = None
+        if attempt := self._attempts.get(request.assignment.attempt):
+            attempt.ledger.release(request.worker)
+            attempt.helpers.discard(request.worker)
+            if request.withdrawal:
+                attempt.withdrawn.add(request.worker)

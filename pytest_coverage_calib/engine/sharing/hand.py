@@ -1,0 +1,58 @@
+"""One worker's part in one check: it runs what it is leased until the run's time is up, and hands that in."""
+
+from typing import Self
+
+from ..recording.alarms import Overdue, alarm
+from ..recording.batch import Batch
+from ..recording.runner import Runner
+from ..storage.entries import Finished, Span
+from ..storage.inputs import Inputs
+from .clock import CLOCK, Clock
+from .messages import AskTime, Exchange, Link, News, Orders
+
+
+def pack(batches: list[Batch]) -> list[Finished]:
+    return [Finished(Span(one.start, one.start + one.count), one.encode(), one.error is not None) for one in batches]
+
+
+class Hand:
+    """A context manager. Without `inputs`, nothing is known of what the check reads, and it is never resumed."""
+
+    def __init__(self, link: Link, worker: str, runner: Runner, inputs: Inputs | None, clock: Clock = CLOCK) -> None:
+        self.link, self.worker, self.runner, self.inputs, self.clock = link, worker, runner, inputs, clock
+        self._deadline = clock.now() + link.ask(AskTime()).seconds_for_fits
+        self._results: list[Finished] = []
+
+    def __enter__(self) -> Self:
+        self.runner.__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.runner.__exit__(*exception)
+
+    @property
+    def appetite(self) -> int:
+        return self.runner.appetite
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - self.clock.now()
+
+    def exchange(self, attempt: int, appetite: int, news: News | None = None) -> Orders:
+        inputs, results, self._results = self.inputs.news() if self.inputs else [], self._results, []
+        return self.link.ask(Exchange(self.worker, attempt, inputs, results, appetite, news))
+
+    def work(self, attempt: int, lease: Span | None) -> bool:
+        """Whether there was anything to do."""
+        if lease:
+            self._results = pack(self._run(lease))
+        return lease is not None
+
+    def one(self, index: int) -> Batch:
+        return self._run(Span(index, index + 1))[0]
+
+    def _run(self, span: Span) -> list[Batch]:
+        if self.seconds_left < 0:
+            raise Overdue
+        with alarm(self.seconds_left, Overdue):
+            return self.runner.run(*span)

@@ -1,0 +1,166 @@
+"""All that workers say to the dispatcher. Each request is typed with its answer, and both can travel as plain data."""
+
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from msgspec import Struct
+
+from ..result import CheckResult
+from ..storage.archive import Journals, Repeat
+from ..storage.entries import Finished, Input, Key, Span
+
+OUT_OF_TIME = "--calib-max-time ran out"
+CANCELLED = "the run was stopped"
+INTERRUPTED = "the run was interrupted"
+
+Answer = TypeVar("Answer")
+
+
+class Request(Struct, Generic[Answer], tag=True):
+    pass
+
+
+class Link(Protocol):
+    """The dispatcher itself, or a channel to it."""
+
+    def ask(self, request: Request[Answer]) -> Answer: ...
+
+
+# Any worker
+
+
+class Announce(Request[None]):
+    """What it collected: each check's identity and test id."""
+
+    titles: dict[str, str]
+    unused_baselines: list[str]
+
+
+class Time(NamedTuple):
+    """Why no check should start, and how long fits may go on."""
+
+    stop: str | None
+    seconds_for_fits: float
+
+
+class AskTime(Request[Time]):
+    pass
+
+
+class News(NamedTuple):
+    """`known` is a batch for helpers to reproduce, and `worst` a name with its coverage."""
+
+    limit: int
+    known: bytes | None = None
+    worst: tuple[str, float] | None = None
+
+
+class Orders(Struct):
+    """For the owner, `ready` has the next batches, and `fatal` a replicate that kills whoever runs it."""
+
+    stop: str | None
+    lease: Span | None = None
+    known: bytes | None = None
+    ready: tuple[bytes, ...] = ()
+    others_run: bool = False
+    fatal: int | None = None
+
+
+class Exchange(Request[Orders]):
+    """Hand in results with what they read, and ask for `appetite` more replicates. Only the owner has `news`."""
+
+    worker: str
+    attempt: int
+    inputs: list[Input]
+    results: list[Finished]
+    appetite: int
+    news: News | None = None
+
+
+class ReportLate(Request[None]):
+    """A failure outside the worker's own tests, as pytest's data, which xdist would not pass on."""
+
+    report: dict[str, Any]
+
+
+# Owners
+
+
+class ReadBaseline(Request[bytes | None]):
+    path: str
+
+
+class WriteBaseline(Request[None]):
+    path: str
+    content: bytes
+
+
+class FindJournals(Request[Journals]):
+    check: str
+    key: Key
+
+
+class DrawRepeats(Request[list[Repeat]]):
+    check: str
+    journal: str
+    count: int
+
+
+class Opened(NamedTuple):
+    attempt: int
+    restored: int
+
+
+class Open(Request[Opened]):
+    worker: str
+    check: str
+    key: Key
+    journal: str | None
+    limit: int
+    seed: int
+    stops_early: bool
+    shared: bool
+
+
+class Close(Request[None]):
+    """With the figures of a check that was stopped: after an interrupt its test's report does not arrive."""
+
+    attempt: int
+    finished: bool
+    figures: CheckResult | None = None
+
+
+class TimesOut(Request[None]):
+    """Something else will end the owner after this time, which is no crash to recover from."""
+
+    check: str
+    seconds: float
+
+
+class Ended(Request[None]):
+    """Sent after a test's reruns too, so that helpers stay for them."""
+
+    check: str
+
+
+# Helpers
+
+
+class Assignment(NamedTuple):
+    attempt: int
+    check: str
+    seed: int
+
+
+class Offer(NamedTuple):
+    assignment: Assignment | None = None
+    more_may_come: bool = False
+
+
+class FindWork(Request[Offer]):
+    worker: str
+
+
+class Leave(Request[None]):
+    worker: str
+    assignment: Assignment
+    withdrawal: str | None

@@ -1,0 +1,1 @@
+"""Journals, baseline files, and what a result depends on."""

@@ -1,0 +1,126 @@
+"""A baseline as text. docs/formats.md describes it."""
+
+import json
+import math
+import re
+import zlib
+from typing import Any
+
+import numpy as np
+
+from ...stats.bias import measure_errors
+from ...stats.paired import Fits, spread
+from ...values import CalibError
+from ..column import Column
+from ..judging.baseline import Baseline
+
+FORMAT = 1
+_DIGITS = 5
+_COLUMN_KEYS = ("name", "short_name", "fit", "is_band", "nuisance")
+_CONFLICT = re.compile(r"^(<{7}|={7}|>{7}|\|{7})( |\r?$)", re.MULTILINE)
+_REMEDY = "Restore it from version control, or write a new one with --calib-save."
+
+
+def dumps(baseline: Baseline) -> bytes:
+    header = [
+        ("format", FORMAT),
+        ("check", baseline.check),
+        ("seed", baseline.seed),
+        ("level", baseline.level),
+        ("runs", baseline.runs),
+        ("versions", baseline.versions),
+        *[("column", dict(zip(_COLUMN_KEYS, column, strict=True))) for column in baseline.columns],
+        *[("sample", sample) for sample in baseline.samples],
+    ]
+    columns = [baseline.fits.take((slice(None), position)) for position in range(len(baseline.columns))]
+    lines = [f"{key}: {json.dumps(value)}" for key, value in header]
+    lines += ["# One row for each replicate; for each column: estimate - truth, interval width, covered."]
+    lines += map("  ".join, zip(*map(_cells, columns), strict=True))
+    lines += [f"end: {_checksum(_content(lines))}", ""]
+    return "\n".join(_summary(baseline, columns) + lines).encode()
+
+
+def _summary(baseline: Baseline, columns: list[Fits]) -> list[str]:
+    names = [json.dumps(column.name)[1:-1] for column in baseline.columns]
+    room = max(map(len, ["parameter", *names]))
+    lines = [
+        "# A baseline of pytest-coverage-calib. Commit it; change it only with --calib-save.",
+        f"# {baseline.runs} runs of {100 * baseline.level:g}% intervals.",
+        "#",
+        f"# {'parameter':<{room}}  coverage  bias/sd  median width  failed fits",
+    ]
+    with_truth = {name for sample in baseline.samples for name in sample["truth"]}
+    for column, name, fits in zip(baseline.columns, names, columns, strict=True):
+        fitted = fits.take(~np.isnan(fits.error))
+        figures = f"{fits.covered.mean():8.1%}  {measure_errors(fitted.error).bias:+7.2f}"
+        width = np.median(fitted.width) if len(fitted.width) else math.nan
+        figures = figures if column.name in with_truth or column.is_band else f"{'no truth':<17}"
+        lines.append(f"# {name:<{room}}  {figures}  {width:12.4g}  {baseline.runs - len(fitted.error):11}")
+    return [*lines, "#"]
+
+
+def _cells(fits: Fits) -> list[str]:
+    # Errors far from zero need more digits, to still show a move of a small part of their spread.
+    sd = spread(fits)
+    offset = float(np.nanmedian(np.abs(fits.error))) / sd if sd > 0 else 1.0
+    digits = _DIGITS + math.floor(math.log10(max(offset, 1)))
+    rows = zip(fits.error.tolist(), fits.width.tolist(), fits.covered.tolist(), strict=True)
+    return [f"{error:.{digits}g} {width:.{_DIGITS}g} {covered:.4g}" for error, width, covered in rows]
+
+
+def _content(lines: list[str]) -> list[str]:
+    return [line for line in map(str.strip, lines) if line and not line.startswith("#")]
+
+
+def _checksum(content: list[str]) -> str:
+    return f"{zlib.crc32(' '.join(' '.join(content).split()).encode()):08x}"
+
+
+def loads(stored: bytes | None, name: str) -> Baseline:
+    if stored is None:
+        raise CalibError(
+            f"There is no baseline {name}. Write it with --calib-save on code that you trust, and commit it."
+        )
+    text = stored.decode("utf-8-sig", errors="replace")
+    if _CONFLICT.search(text):
+        raise CalibError(
+            f"The baseline {name} has merge-conflict markers. Two runs cannot be merged: take one side whole, "
+            "or write a new one with --calib-save."
+        )
+    content = _content(text.splitlines())
+    version = re.fullmatch(r"format:\s*(\d+)", content[0]) if content else None
+    if version and int(version[1]) > FORMAT:
+        raise CalibError(
+            f"The baseline {name} has format {version[1]}, which is newer than this version reads ({FORMAT}). "
+            "Upgrade pytest-coverage-calib."
+        )
+    if content and not any(line.startswith("format:") for line in content):
+        raise CalibError(f"{name} is damaged or is not a baseline: it starts with {content[0]!r:.40}. {_REMEDY}")
+    if not re.search(r"\bend:\s*\w{8}\b", " ".join(content)):
+        raise CalibError(f"The baseline {name} is cut short: it does not finish with its 'end:' line. {_REMEDY}")
+    edited = f"The baseline {name} was edited, merged or damaged"
+    if not re.fullmatch(rf"end:\s*{_checksum(content[:-1])}", content[-1]):
+        raise CalibError(f"{edited}: its checksum is wrong. {_REMEDY}")
+    try:
+        return _parse(content[:-1])
+    except (ValueError, KeyError, TypeError):
+        # The checksum takes a line break for a space.
+        raise CalibError(f"{edited}: lines were joined or wrapped. {_REMEDY}") from None
+
+
+def _parse(content: list[str]) -> Baseline:
+    header: dict[str, list[Any]] = {}
+    rows = []
+    for line in content:
+        key, colon, value = line.partition(":")
+        if colon:
+            header.setdefault(key, []).append(json.loads(value))
+        else:
+            rows.append(line)
+    numbers = np.loadtxt(rows, ndmin=2)
+    (check,), (seed,), (level,), (versions,) = (header[key] for key in ("check", "seed", "level", "versions"))
+    columns = [Column._make(column[key] for key in _COLUMN_KEYS) for column in header["column"]]
+    if numbers.shape != (*header["runs"], 3 * len(columns)):
+        raise ValueError(numbers.shape)
+    fits = Fits(numbers[:, 0::3], numbers[:, 1::3], numbers[:, 2::3])
+    return Baseline(check, seed, level, versions, columns, header["sample"], fits)

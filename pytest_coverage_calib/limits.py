@@ -1,0 +1,41 @@
+"""What a check's numbers may be, whether they come from a marker, a flag or a call. Nothing here imports NumPy."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, Generic, TypeVar
+
+from .values import CalibError
+
+MOST_RUNS = 10_000_000
+DEFAULT_ALPHA, DEFAULT_BETA = 0.001, 0.01
+
+Number = TypeVar("Number", int, float)
+
+
+@dataclass(frozen=True)
+class Limit(Generic[Number]):
+    kind: Callable[[Any], Number]
+    accept: Callable[[Any], bool]
+    wanted: str
+
+    def require(self, name: str, value: Any) -> Number:
+        is_number = isinstance(value, Integral if self.kind is int else Real) and not isinstance(value, bool)
+        if is_number and self.accept(value):
+            return self.kind(value)
+        raise CalibError(f"{name}={value!r} cannot be used: it must be {self.wanted}.")
+
+    def optional(self, name: str, value: Any) -> Number | None:
+        return None if value is None else self.require(name, value)
+
+
+SEED = Limit(int, lambda seed: seed >= 0, "a whole number from 0")
+RUNS = Limit(int, lambda runs: 0 < runs <= MOST_RUNS, f"a whole number from 1 to {MOST_RUNS:,}")
+REPLICATE = Limit(int, lambda index: 0 <= index < 2**32, "the number of a replicate, from 0")
+RISK = Limit(float, lambda risk: 1e-9 <= risk <= 0.2, "a probability from 1e-9 to 0.2")
+TARGET = Limit(float, lambda level: 0.001 <= level <= 0.999999, "a fraction such as 0.95, from 0.001 to 0.999999")
+TOL = Limit(float, lambda tol: 1e-7 <= tol < 0.5, "a fraction from 1e-07 to under 0.5, such as 0.03")
+# Longer than this, some systems' timers overflow.
+SECONDS = Limit(float, lambda seconds: 0 < seconds <= 1e7, "a number of seconds above 0 and up to 10,000,000")
+PAUSE = Limit(float, lambda seconds: 0 <= seconds < math.inf, "a number of seconds")

@@ -1,0 +1,1 @@
+"""The process that the user started, which keeps the files and prints."""

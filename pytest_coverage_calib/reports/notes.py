@@ -1,0 +1,39 @@
+"""In words: what is worth knowing about a check beside its findings."""
+
+from ..engine.result import NOT_JUDGED, CheckResult
+from ..text import counted, listed, number, percent
+
+
+def notes(result: CheckResult) -> list[str]:
+    lines = []
+    if result.reads_index and result.verdict != "fail" and not result.error:
+        end = "the end of its baseline" if result.mode == "baseline" else f"the cap of {result.cap}"
+        lines.append(
+            f"The body reads calib.index, so it may be a sweep, of which the first runs are no sample. It cannot pass "
+            f"before {end}. Draw from calib.rng to stop early, or give a sweep's length as runs=."
+        )
+    if result.failed_fits:
+        reasons = "; ".join(f"{reason} ({count})" for reason, count in result.failed_fits.items())
+        lines.append(f"Failed fits: {percent(sum(result.failed_fits.values()) / result.runs)} of the runs: {reasons}.")
+    clipped = [one for one in result.parameters if one.counts.get("clipped") and one.verdict != NOT_JUDGED]
+    if clipped:
+        one = max(clipped, key=lambda parameter: parameter.counts["clipped"])
+        lines.append(
+            f"Far from the rest, perhaps at a wrong optimum: {one.name} in replicate "
+            f"{listed(list(map(str, one.examples['clipped'][:8])), 9)} ({one.counts['clipped']} in all); "
+            f"its bias with them unclipped is {number(one.bias_unclipped, '+.2f')} sd."
+        )
+    for kind, text in (("at_bound", "On a bound"), ("collapsed", "Collapsed standard errors")):
+        if found := [f"{one.name} ({one.counts[kind]})" for one in result.parameters if one.counts.get(kind)]:
+            lines.append(f"{text}, with the number of runs: {listed(found)}.")
+    if result.mode == "baseline" and result.verdict != "fail" and result.baseline and result.baseline.version_changes:
+        lines.append(result.baseline.versions_in_words)
+    for twin in result.twins:
+        lines.append(
+            f"Twin of {twin['source']}: the verdict assumes that the model is right. Noise: {twin['noise']}. "
+            f"Start values: {twin['start']}. Solve settings: {twin['solve']}."
+        )
+    if result.held_out:
+        lines.append(f"Real heads, {result.held_out['verdict']}: {result.held_out['message']}")
+    lines += [f"In {counted(count, 'run')}: {kind}" for kind, count in list(result.messages.items())[:3]]
+    return lines + result.remarks

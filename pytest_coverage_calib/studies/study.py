@@ -1,0 +1,137 @@
+"""`run_study`: one check, in a script or a notebook."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..engine.judging.check import Check
+from ..engine.recording.calib import Calib
+from ..engine.recording.replicate import Replicate
+from ..engine.recording.runner import Runner
+from ..engine.recording.synthetic import Synthetic
+from ..engine.result import CheckResult
+from ..engine.results.frames import replicates_frame, summary_frame
+from ..engine.results.plot_data import plot_data
+from ..engine.run import BaselinePlace, Job, run_check
+from ..engine.settings import Settings
+from ..engine.sharing.dispatcher import Dispatcher
+from ..engine.sharing.hand import Hand
+from ..engine.sharing.pool import PoolHand
+from ..engine.storage.archive import Archive
+from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, SECONDS
+from ..reports.terminal import Terminal
+from ..values import CalibError, Verdict, require_whole
+from .journals import identity_of, journal_folder, source_of, watched_inputs
+from .progress import progress_bar
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+Body = Callable[[Calib, Synthetic], object]
+
+
+class Study:
+    """A finished check. `result` has every figure that the reports show."""
+
+    def __init__(self, check: Check, result: CheckResult) -> None:
+        self._check, self.result = check, result
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.result.verdict
+
+    @property
+    def runs(self) -> int:
+        return self.result.runs
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        """A row for each parameter."""
+        return summary_frame(self.result)
+
+    @cached_property
+    def replicates(self) -> "pd.DataFrame":
+        """A row for each replicate and parameter."""
+        return replicates_frame(self._check.table)
+
+    def plot(self) -> "Figure":
+        """The plots of the HTML report, in a new pyplot figure."""
+        from matplotlib import pyplot
+
+        from ..reports.plots import figure_of
+
+        return figure_of(replace(self.result, plots=plot_data(self._check, self.result)), pyplot.figure())
+
+    def __repr__(self) -> str:
+        return Terminal(100).failure(self.result)
+
+
+def run_study(
+    function: Body,
+    *,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    baseline: str | os.PathLike[str] | None = None,
+    save: bool = False,
+    max_time: float | None = None,
+    resume: bool | str | os.PathLike[str] = False,
+    progress: bool | None = None,
+    alpha: float = DEFAULT_ALPHA,
+    beta: float = DEFAULT_BETA,
+    **keywords: Any,
+) -> Study:
+    """Call `function(calib, synthetic)` as the body of a check with the marker's `keywords`.
+
+    `workers` is how many ranges to keep with the executor at a time. `baseline` is the path of a stored run to
+    compare with or, with `save`, to write. After `max_time` seconds the study is undecided. `resume` is True, or a
+    folder, to keep the replicates and go on from those of an earlier call. `progress` turns the bar on or off.
+    """
+    if not isinstance(baseline, str | os.PathLike) and (baseline or save):
+        raise CalibError("Outside pytest a baseline has no test to be named after. Pass its path as baseline=.")
+    settings = Settings.parse(keywords | {"baseline": bool(baseline)}, alpha, beta)
+    name, path, seconds = (
+        getattr(function, "__name__", "study"),
+        str(Path(baseline or "")),
+        SECONDS.optional("max_time", max_time),
+    )
+    dispatcher = Dispatcher(
+        Archive(Path(), journal_folder(resume), resume=True), seconds and time.monotonic() + seconds
+    )
+    with ExitStack() as stack:
+        inputs = stack.enter_context(watched_inputs()) if resume else None
+
+        def hire(as_used: Settings) -> Hand:
+            if executor is None or not as_used.share:
+                return Hand(dispatcher, "owner", _runner(function, as_used), inputs)
+            size = getattr(executor, "_max_workers", None) or os.cpu_count() if workers is None else workers
+            slots = require_whole("workers", size, 1, 100_000) + 1
+            return PoolHand(dispatcher, partial(_runner, function, as_used), inputs, executor, slots)
+
+        job = Job(
+            CheckResult(name),
+            identity_of(function, settings) if resume else name,
+            settings,
+            BaselinePlace(path, path, name),
+            key=source_of(function) if resume else {},
+            save=save,
+            lenient=True,  # A study is also run for its figures alone.
+            progress=stack.enter_context(progress_bar(name, progress)),
+        )
+        result, raised, check = run_check(job, dispatcher, hire)
+    if raised:
+        raise raised
+    assert check
+    unfinished = result.unfinished and f"max_time={max_time:g} ran out"
+    return Study(check, replace(result, unfinished=unfinished, remarks=result.remarks + dispatcher.archive.problems))
+
+
+def _runner(function: Body, settings: Settings) -> Runner:
+    replicate = Replicate()
+    return Runner(partial(function, Calib(replicate, settings), Synthetic(replicate)), replicate, settings)

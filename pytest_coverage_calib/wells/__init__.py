@@ -1,0 +1,1 @@
+"""Users' own models: their twins, and their real heads."""

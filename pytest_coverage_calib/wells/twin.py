@@ -1,0 +1,107 @@
+"""The twin of a real model: its optimum as the truth, its own times, and fresh noise."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..fits import pastas_api
+from ..fits.pastas_fit import NoiseChoice, choose_noise_model
+from ..synthetic.noise import Noise, Process, check_noise
+from ..values import Array, CalibError
+from .original import Original
+
+
+@dataclass(frozen=True, eq=False)
+class Twin:
+    truth: dict[str, float]
+    head: pd.Series
+    _original: Original
+    _later_noise: Array
+
+    @property
+    def clean(self) -> pd.Series:
+        return self._original.clean.iloc[: len(self.head)].copy()
+
+    def model(self, noise_model: NoiseChoice = "auto") -> pastas_api.Model:
+        """A copy of the original on these heads, which a solve starts from the stored initial values."""
+        model = self._original.with_heads(self.head, self._earlier_end)
+        pastas_api.set_noise_model(model, choose_noise_model(noise_model, self._original.noise_model))
+        return model
+
+    @property
+    def solve_settings(self) -> dict[str, Any]:
+        """Keywords for `Model.solve`."""
+        return self._original.settings | ({"tmax": self._earlier_end} if self._earlier_end else {})
+
+    def simulation(self, tmin: Any = None, tmax: Any = None) -> pd.Series:
+        """The truth for `ci_simulation`; by default from the first head to the last."""
+        simulated = self._original.solved.simulate(self._original.optimum.to_numpy(), tmin=tmin, tmax=tmax)
+        return self._cut(simulated, tmin, tmax)
+
+    def contribution(self, name: str, tmin: Any = None, tmax: Any = None, **options: Any) -> pd.Series:
+        """The truth for `ci_contribution`."""
+        options |= {"tmin": tmin, "tmax": tmax, "p": self._parameters_of(name)}
+        return self._cut(self._original.solved.get_contribution(name, **options), tmin, tmax)
+
+    def step_response(self, name: str, cutoff: float = 0.95, **options: Any) -> pd.Series:
+        """The truth for `ci_step_response`, until it reaches `cutoff` of its end.
+
+        A band is as long as its own fit's response, so the far tail would often be missing.
+        """
+        response = self._original.solved.get_step_response(name, p=self._parameters_of(name), **options)
+        if not isinstance(response, pd.Series):
+            raise CalibError(f"The stress model {name!r} has no single step response. For a well, pass istress=.")
+        size = response.abs().to_numpy()
+        return response.iloc[: np.argmax(size >= cutoff * size[-1]) + 1]
+
+    @property
+    def held_out(self) -> pd.Series:
+        """The truth for `prediction_interval`: noisy heads after the split, on the model's time grid."""
+        if not len(self._later_noise):
+            raise CalibError("This twin has no held-out heads. Make it with synthetic.like(model, split='2012').")
+        times = self._original.clean.index[len(self.head) :]
+        grid = self.simulation(tmax=times[-1])
+        nearest, first = np.unique(grid.index.get_indexer(times, method="nearest"), return_index=True)
+        return (grid.iloc[nearest] + self._later_noise[first]).rename(self.head.name)
+
+    @property
+    def _earlier_end(self) -> pd.Timestamp | None:
+        return self._original.earlier_end(len(self.head)) if len(self._later_noise) else None
+
+    def _cut(self, series: pd.Series, tmin: Any, tmax: Any) -> pd.Series:
+        first, last = self.head.index[[0, -1]]
+        return series.loc[first if tmin is None else None : last if tmax is None else None]
+
+    def _parameters_of(self, name: str) -> Array:
+        stresses = self._original.solved.stressmodels
+        if name not in stresses:
+            raise CalibError(f"The model has no stress model {name!r}. It has {', '.join(stresses)}.")
+        return np.asarray(self._original.optimum[stresses[name].parameters.index])
+
+
+def choose_noise(original: Original, choice: Any) -> tuple[Noise, Any]:
+    """What to draw from, and the process that knows its true parameters."""
+    if isinstance(choice, str):
+        if choice not in ("gaussian", "wild"):
+            raise CalibError(f"noise={choice!r} is not known. Write 'gaussian', 'wild', None or a process.")
+        return original.noise.wild if choice == "wild" else original.noise.gaussian, original.noise.process
+    check_noise(choice)
+    return choice, choice
+
+
+def make_twin(original: Original, process: Any, noise: Array, split: Any) -> Twin:
+    truth = {name: float(original.optimum[name]) for name in original.free if name not in original.noise_names}
+    if isinstance(process, Process):
+        own_names = {f"noise_{name.rpartition('_')[2]}": name for name in original.noise_names}
+        for name, value in process.truth.items():
+            if name not in own_names or own_names[name] in original.free:
+                truth[own_names.get(name, name)] = value
+    if split is not None and any(pastas_api.is_a(one, "ChangeModel") for one in original.solved.stressmodels.values()):
+        raise CalibError(
+            f"split={split!r} cannot be used with {original.source}: Pastas scales a ChangeModel's transition to the "
+            "window, so a shorter one has another truth. Leave split= out."
+        )
+    count = len(noise) if split is None else original.earlier_count(split)
+    return Twin(truth, (original.clean + noise).iloc[:count], original, noise[count:])

@@ -1,0 +1,50 @@
+"""A rule is one file, which nothing else has to know of."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest_coverage_calib
+
+GATE = """
+import numpy as np
+
+from ....stats.rules import FAIL, OK
+from ..gate import Gate, Question
+
+
+class WidthGate(Gate):
+    rank, share = 25, 0.25
+
+    def ask(self):
+        return [Question(column.name, "wide") for column in self.judged.values()]
+
+    def advance(self, rows, cap, last):
+        return np.where(self.table.records.stderr[rows, list(self.judged)] > 5, FAIL, OK)
+
+    def finding(self, one, aspects, result):
+        return f"{one.name} has a standard error over 5."
+
+    def rules_out(self, result):
+        return ["a standard error over 5"]
+"""
+STUDIES = """
+from pytest_coverage_calib import Estimate, run_study
+
+for scale in (1, 10):
+    study = run_study(lambda calib, _: calib.record({"a": Estimate(calib.rng.normal(0, scale), scale)}, {"a": 0}))
+    print(study.verdict, study.result.parameters[0].failing, *study.result.findings[:1])
+print(round(sum(gate.alarm for gate in study._check.judge.gates if gate.share), 12))
+"""
+
+
+def test_a_new_file_in_gates_judges_words_its_findings_and_shares_the_risk(tmp_path):
+    package = Path(pytest_coverage_calib.__file__).parent
+    copy = shutil.copytree(package, tmp_path / package.name)
+    (copy / "engine" / "judging" / "gates" / "width.py").write_text(GATE)
+    assert subprocess.check_output([sys.executable, "-c", STUDIES], cwd=tmp_path, text=True).splitlines() == [
+        "pass [] A pass rules out coverage of 89% or less or 99% or more; a standard error over 5; a bias of 0.5 sd.",
+        "fail ['wide'] a has a standard error over 5.",
+        "0.001",
+    ]
