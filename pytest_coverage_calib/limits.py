@@ -2,11 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Generic, TypeVar
-
-from .values import CalibError
 
 MOST_RUNS = 10_000_000
 DEFAULT_ALPHA, DEFAULT_BETA = 0.001, 0.01
@@ -14,16 +11,17 @@ DEFAULT_ALPHA, DEFAULT_BETA = 0.001, 0.01
 Number = TypeVar("Number", int, float)
 
 
-@dataclass(frozen=True)
 class Limit(Generic[Number]):
-    kind: Callable[[Any], Number]
-    accept: Callable[[Any], bool]
-    wanted: str
+    def __init__(self, kind: Callable[[Any], Number], accept: Callable[[Any], bool], wanted: str) -> None:
+        self.kind: Callable[[Any], Number] = kind
+        self.accept, self.wanted = accept, wanted
 
     def require(self, name: str, value: Any) -> Number:
         is_number = isinstance(value, Integral if self.kind is int else Real) and not isinstance(value, bool)
         if is_number and self.accept(value):
             return self.kind(value)
+        from .values import CalibError  # Not at the start of every pytest run.
+
         raise CalibError(f"{name}={value!r} cannot be used: it must be {self.wanted}.")
 
     def optional(self, name: str, value: Any) -> Number | None:

@@ -68,7 +68,7 @@ class Estimate:
     at_bound: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Fit(Mapping[str, Estimate]):
     """A fitted model: its estimates by name, and their covariance in the same order.
 

@@ -45,6 +45,8 @@ def read_truth(truth: Any) -> Mapping[str, Any]:
 
 
 def read_fit(fit: Any, truth: Mapping[str, Any], level: float) -> Fit:
+    if type(fit) is dict:  # The quickest way, for bodies that cost microseconds.
+        return Fit(fit)
     fit = _as_known_type(fit, level)
     if isinstance(fit, Fit):
         return fit

@@ -61,14 +61,14 @@ class Calib:
                 raise _mismatch(f"{column.name} was fitted, but has no true value", read, truths)
             else:
                 true_value = math.nan
-            if not all(map(math.isfinite, (value, stderr, low, high))) and self._settings.judges(column):
+            if not math.isfinite(value / 4 + stderr / 4 + low / 4 + high / 4) and self._settings.judges(column):
                 failure = failure or f"the estimate or standard error of {column.name} is not finite"
             columns.append(column)
             # The runner scores whole batches.
             replicate.records.append(
                 Record(value, true_value, stderr, low, high, math.nan, not read.converged, estimate.at_bound)
             )
-        replicate.fits.append(range(first, len(columns)))
+        replicate.fits.append(slice(first, len(columns)))
         if matched < len(truths):
             self._note_unfitted(prefix, read, truths)
         if extra is not None:

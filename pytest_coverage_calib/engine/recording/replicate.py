@@ -26,7 +26,7 @@ class Replicate:
         self.records: list[Record[float]] = []
         self.extras: list[float] = []
         self.profiles: list[float] = []
-        self.fits: list[range] = []
+        self.fits: list[slice] = []
         self.note = Note()
         self.is_detailed = index < DETAILED
 

@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
-from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -36,7 +35,7 @@ def _is_interrupt(error: BaseException) -> bool:
 class _Draft:
     """A batch that is being filled. `fits` has the positions of each `record` call's columns."""
 
-    def __init__(self, batch: Batch, fits: list[range]) -> None:
+    def __init__(self, batch: Batch, fits: list[slice]) -> None:
         self.batch, self._fits, self._has_read_index = batch, fits, False
         self._numbers: list[float] = []
 
@@ -45,7 +44,8 @@ class _Draft:
         if is_lost:
             batch.lost.append(batch.count)
         else:
-            self._numbers += chain(*replicate.records, replicate.extras, replicate.profiles)
+            for part in (*replicate.records, replicate.extras, replicate.profiles):
+                self._numbers += part
         if note.read_index:  # Only the first matters.
             note.read_index, self._has_read_index = not self._has_read_index, True
         if note != NO_NOTE:
@@ -55,7 +55,7 @@ class _Draft:
     def scored(self, settings: Settings) -> Batch:
         batch = self.batch
         if batch.layout:
-            batch.rows = np.array(self._numbers, dtype=float).reshape(batch.count - len(batch.lost), -1)
+            batch.rows = np.fromiter(self._numbers, float).reshape(batch.count - len(batch.lost), -1)
             score(batch.contents.records, self._fits, np.array(list(map(settings.judges, batch.layout.columns))))
         return batch
 
@@ -79,7 +79,7 @@ class Runner:
         self._is_foreign, self._before_each = is_foreign, before_each
         self._log_lines = LogLines()
         self._checked_layout: Layout | None = None
-        self._checked_fits: list[range] = []
+        self._checked_fits: list[slice] = []
         self.raised: dict[int, BaseException] = {}
         self.appetite = 1
 
@@ -141,7 +141,8 @@ class Runner:
             replicate.note.failure = type(error).__name__
         finally:
             replicate.end()
-        replicate.note.messages = sorted(self._log_lines.kinds)
+        if self._log_lines.kinds:
+            replicate.note.messages = sorted(self._log_lines.kinds)
         return layout
 
     def _layout(self) -> Layout:

@@ -26,6 +26,7 @@ class FailureGate(Gate):
         for position, column in self.judged.items():
             groups.setdefault(column.group, []).append(position)
         self._groups = {self.judged[group[0]].name: group for group in groups.values()}
+        self._members = np.array([np.isin(range(len(self.table.layout.columns)), own) for own in groups.values()]).T
         return [Question(name, "failed fits") for name in self._groups or [""]]
 
     def begin(self, alarm: float) -> None:
@@ -36,10 +37,9 @@ class FailureGate(Gate):
         return Needs(counted=frozenset({((FAILED_FITS,), self.alarm)}))
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
-        failed = self.table.records.failed[rows] == 1
-        # There are no columns for as long as every replicate has failed.
-        events = [failed[:, group].any(axis=1) for group in self._groups.values()] or [np.ones(rows.stop - rows.start)]
-        return self._rule.advance(np.column_stack(events), cap)
+        if not self._groups:  # There are no columns for as long as every replicate has failed.
+            return self._rule.advance(np.ones((rows.stop - rows.start, 1)), cap)
+        return self._rule.advance((self.table.records.failed[rows] == 1) @ self._members, cap)
 
     def blame(self, question: Question) -> Question:
         """The column that failed most."""
