@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 import sys
@@ -61,7 +62,7 @@ class TestAnyExecutor:
         (tmp_path / "stderr").write_text("1")
         body, options = partial(from_file, tmp_path / "stderr"), {"resume": tmp_path / "journals", "executor": pool}
         stopped = run_study(body, runs=100_000, max_time=1.5, **options)
-        assert (stopped.verdict, stopped.result.unfinished) == ("undecided", "max_time=1.5 ran out")
+        assert (stopped.verdict, stopped.result.unfinished) == ("undecided", "max_time ran out")
         resumed = run_study(body, runs=stopped.runs + 5, **options)
         assert resumed.result.remarks[0] == f"Resumed: {stopped.runs} runs came from the journal."
         assert resumed.replicates[: stopped.runs].equals(stopped.replicates)
@@ -165,14 +166,14 @@ def test_studies_from_one_loop_each_resume_their_own_journal(tmp_path, monkeypat
 STDERR = 1
 
 
-def test_a_global_that_changed_is_noticed_by_the_repeated_runs(tmp_path, monkeypatch):
+def test_a_global_that_changed_is_noticed(tmp_path, monkeypatch):
     def body(calib, _):
         normal(calib, stderr=STDERR if calib.rng.random() < 0.2 else 1)
 
     run_study(body, runs=800, resume=tmp_path)
     monkeypatch.setitem(globals(), "STDERR", 0.1)
     study = run_study(body, runs=800, resume=tmp_path)
-    assert (study.verdict, study.result.remarks[0].startswith("Started afresh")) == ("fail", True)
+    assert (study.verdict, study.result.remarks) == ("fail", ["Started afresh: STDERR changed."])
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs SIGALRM")
@@ -189,6 +190,21 @@ def test_the_progress_bar_is_for_terminals(capsys, monkeypatch, wanted, is_termi
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     run_study(lambda calib, _: time.sleep(0.01) or normal(calib), runs=70, progress=wanted)
     assert bool(re.search(r"\d+/70 .*worst mu \d", capsys.readouterr().err)) == shown
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_pool_that_still_has_the_old_function_is_refused(monkeypatch):
+    with ProcessPoolExecutor(1, get_context("fork")) as pool:
+        assert run_study(with_global_generator, executor=pool, runs=5).runs == 5
+        monkeypatch.setattr("estimators.Estimate", lambda value, stderr: Estimate(value, 0.3 * stderr))
+        with pytest.raises(CalibError, match="Start a new executor"):
+            run_study(with_global_generator, executor=pool)
+
+
+def test_messages_name_keywords_and_not_flags(tmp_path):
+    with pytest.raises(CalibError, match="Write it with save=True"):
+        run_study(lambda calib, _: normal(calib), baseline=tmp_path / "none.txt")
 
 
 def test_a_users_own_result_type_can_be_registered():

@@ -83,7 +83,8 @@ def run_check(job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome
         if raised is None:
             result = figures(check, unfinished)
             if check.mode == "save" and result.verdict == "pass":
-                link.ask(WriteBaseline(job.baseline.path, baseline_file.dumps(check.to_baseline(job.baseline.name))))
+                content = baseline_file.dumps(check.to_baseline(job.baseline.name))
+                link.ask(WriteBaseline(job.identity, job.baseline.path, content))
             return Outcome(result, None, check)
     except CalibError as mistake:
         raised, message = mistake, str(mistake)

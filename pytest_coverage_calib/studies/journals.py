@@ -38,12 +38,20 @@ def identity_of(function: Callable[..., object], settings: Settings) -> str:
 
 
 def source_of(function: Callable[..., object]) -> Key:
-    """For a notebook, whose cells are no files."""
+    """For a notebook, whose cells are no files: the function, and the plain globals and functions that it uses."""
     while isinstance(function, partial):
         function = function.func
-    with suppress(OSError, TypeError):
-        return {"source": {"the function": text_digest(inspect.getsource(function))}}
-    return {}
+    found: dict[str, str] = {}
+    waiting: list[tuple[str, object]] = [("the function", function)]
+    while waiting:
+        name, value = waiting.pop()
+        if isinstance(value, int | float | str):
+            found[name] = text_digest(repr(value))
+        elif name not in found and inspect.isfunction(value) and value.__module__ == function.__module__:
+            with suppress(OSError):
+                found[name] = text_digest(inspect.getsource(value))
+                waiting += inspect.getclosurevars(value).globals.items()
+    return {"source": found}
 
 
 @contextmanager

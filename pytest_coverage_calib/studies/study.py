@@ -29,6 +29,7 @@ from ..reports.terminal import Terminal
 from ..values import CalibError, Verdict, require_whole
 from .journals import identity_of, journal_folder, source_of, watched_inputs
 from .progress import progress_bar
+from .wording import as_called, without_flags
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,7 +113,9 @@ def run_study(
                 return Hand(dispatcher, "owner", _runner(function, as_used), inputs)
             size = getattr(executor, "_max_workers", None) or os.cpu_count() if workers is None else workers
             slots = require_whole("workers", size, 1, 100_000) + 1
-            return PoolHand(dispatcher, partial(_runner, function, as_used), inputs, executor, slots)
+            hand = PoolHand(dispatcher, partial(_runner, function, as_used), inputs, executor, slots)
+            hand.require_same_body()
+            return hand
 
         job = Job(
             CheckResult(name),
@@ -125,11 +128,12 @@ def run_study(
             progress=stack.enter_context(progress_bar(name, progress)),
         )
         result, raised, check = run_check(job, dispatcher, hire)
+    if isinstance(raised, CalibError):
+        raised.args = (without_flags(str(raised)),)
     if raised:
         raise raised
     assert check
-    unfinished = result.unfinished and f"max_time={max_time:g} ran out"
-    return Study(check, replace(result, unfinished=unfinished, remarks=result.remarks + dispatcher.archive.problems))
+    return Study(check, as_called(replace(result, remarks=result.remarks + dispatcher.archive.problems)))
 
 
 def _runner(function: Body, settings: Settings) -> Runner:

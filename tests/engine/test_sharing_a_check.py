@@ -88,6 +88,12 @@ def test_at_the_time_limit_running_fits_end_and_count_and_the_journal_goes_on(tm
     assert len(second.calls) == 800 - stopped.runs + 3
 
 
+def test_a_time_limit_that_only_suffices_for_the_repeats_says_so(tmp_path):
+    Team(tmp_path, max_time=20, runs=800).run(helpers=0)
+    result = Team(tmp_path, resume=True, max_time=1, runs=800).run(helpers=0).result
+    assert "repeating some of its runs took all the time" in result.remarks[-1]
+
+
 def test_the_owner_does_not_wait_long_for_a_helper_that_hangs():
     def fit(worker, index):
         if worker == "w1" and index > 10:

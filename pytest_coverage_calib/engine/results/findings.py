@@ -13,6 +13,8 @@ _LOOKS = {"better": "looks better", "worse": "looks worse", "neither": "looks ne
 
 
 def findings(judge: Judge, result: CheckResult) -> list[str]:
+    if result.unfinished:
+        return []
     if result.verdict == "fail":
         return _failed(judge, result)
     if result.verdict == "undecided":

@@ -59,8 +59,8 @@ class Dispatcher:
                 return self.archive.repeats(check, journal, size)
             case messages.ReadBaseline(path):
                 return self.archive.read(Path(path))
-            case messages.WriteBaseline(path, content):
-                self.archive.write(Path(path), content)
+            case messages.WriteBaseline(check, path, content):
+                self.archive.write(check, Path(path), content)
             case messages.Close():
                 self._close(request)
             case messages.Leave():
@@ -112,9 +112,9 @@ class Dispatcher:
     def is_worth_resuming(self, check: str) -> bool:
         return not self.time().stop and self._histories[check].fruitless_deaths <= _MOST_FRUITLESS_DEATHS
 
-    def discard_journal(self, check: str) -> None:
-        if (attempt := self.latest.get(check)) and attempt.journal:
-            self.archive.discard(attempt.journal)
+    def undo(self, check: str) -> None:
+        if attempt := self.latest.get(check):
+            self.archive.undo(check, attempt.journal)
 
     def shut_down(self) -> None:
         """After an interrupt, owners that still run get a moment to hand in their figures. A second one ends that."""

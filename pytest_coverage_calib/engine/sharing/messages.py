@@ -90,6 +90,7 @@ class ReadBaseline(Request[bytes | None]):
 
 
 class WriteBaseline(Request[None]):
+    check: str
     path: str
     content: bytes
 

@@ -14,6 +14,9 @@ from .messages import CANCELLED, OUT_OF_TIME, AskTime, Close, News, Open
 from .resume import choose_journal
 
 _NEWS_SECONDS = 0.5
+_NO_TIME_LEFT = (
+    "The journal is kept, but repeating some of its runs took all the time. Raise --calib-max-time to go on."
+)
 
 
 class KilledInterpreter(CalibError):
@@ -39,6 +42,7 @@ class Owner:
         try:
             journal, remark = choose_journal(hand, identity, key, settings)
         except Overdue:
+            self._remarks.append(_NO_TIME_LEFT)
             return OUT_OF_TIME
         terms = Open(hand.worker, identity, key, journal, check.judge.limit, settings.seed, not settings.runs, shared)
         (attempt, restored), so_far = hand.link.ask(terms), None
@@ -46,6 +50,8 @@ class Owner:
         try:
             if (reason := self._work(attempt)) == CANCELLED:
                 so_far = figures()
+            elif reason and restored and check.table.size <= restored:
+                self._remarks.append(_NO_TIME_LEFT)
             return reason
         except Overdue:
             return OUT_OF_TIME

@@ -1,6 +1,7 @@
 """An owner's hand that has its replicates run by a `concurrent.futures` executor."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import nullcontext, suppress
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from uuid import uuid4
 
+from ...values import CalibError
 from ..recording.alarms import Overdue, alarm
 from ..recording.batch import Batch
 from ..recording.runner import Runner
@@ -24,12 +26,12 @@ class Ran(NamedTuple):
     appetite: int
 
 
-def _run_lease(make_runner: Callable[[], Runner], span: Span, seconds: float, root: Path | None, _name: str) -> Ran:
+def _run_lease(make_runner: Callable[[], Runner], span: Span, until: float, root: Path | None, _name: str) -> Ran:
     """`_name` makes each call unique: Dask answers a repeated one from memory, even if the body's data changed."""
     with make_runner() as runner, Watch() if root else nullcontext() as watch:
         batches = []
-        with suppress(Overdue), alarm(seconds, Overdue):
-            batches = runner.run(*span)
+        with suppress(Overdue), alarm(until - time.time(), Overdue):
+            batches = runner.run(*span) if time.time() < until else []
         return Ran(Inputs(watch, [], root).news() if watch and root else [], pack(batches), runner.appetite)
 
 
@@ -60,15 +62,34 @@ class PoolHand(Hand):
     def _patience(self) -> float | None:
         return max(self.seconds_left, 0) if self.seconds_left < threading.TIMEOUT_MAX else None
 
+    def require_same_body(self) -> None:
+        """A pool that was started earlier knows a function by its name, and may have an older one."""
+        future = self._submit(Span(0, 1), uuid4().hex)
+        with suppress(Overdue, TimeoutError):
+            here = self.one(0)
+            there = [Batch.decode(one.batch) for one in future.result(self._patience).results]
+            if (
+                here.layout
+                and there
+                and there[0].layout
+                and not here.starts_like(there[0])
+                and here.starts_like(self.one(0))
+            ):
+                raise CalibError(
+                    "The executor gives another result for replicate 0 than this process, so its workers have an older "
+                    "function, other data or other packages. Start a new executor."
+                )
+
+    def _submit(self, span: Span, name: str) -> Future[Ran]:
+        root, until = self.inputs.root if self.inputs else None, time.time() + self.seconds_left
+        return self._executor.submit(_run_lease, self._make_runner, span, until, root, name)
+
     def work(self, attempt: int, lease: Span | None) -> bool:
-        root = self.inputs.root if self.inputs else None
         while len(self._pending) < self._slots:
             name = uuid4().hex
             if not (span := self.link.ask(Exchange(name, attempt, [], [], self._slot_appetite)).lease):
                 break
-            self._pending[self._executor.submit(_run_lease, self._make_runner, span, self.seconds_left, root, name)] = (
-                name
-            )
+            self._pending[self._submit(span, name)] = name
         done = wait(self._pending, self._patience, FIRST_COMPLETED).done
         for future in done:
             inputs, results, self._slot_appetite = future.result()

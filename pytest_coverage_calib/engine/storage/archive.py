@@ -39,6 +39,7 @@ class Archive:
     def __init__(self, root: Path, journals: Path | None, *, resume: bool) -> None:
         self._root, self._journals, self._resume = root, journals, resume
         self._broken: set[Path] = set()
+        self._replaced: dict[str, tuple[Path, bytes | None]] = {}
         self.problems: list[str] = []
 
     def candidates(self, check: str, key: Key, own: str | None) -> Journals:
@@ -76,9 +77,14 @@ class Archive:
             return [Repeat(records[position][1](), indices) for position, indices in chosen.items()]
         return []
 
-    def discard(self, journal: Journal) -> None:
+    def undo(self, check: str, journal: Journal | None) -> None:
+        """Drop its journal, and put back the baseline that it replaced."""
         with suppress(OSError):
-            journal.path.unlink()
+            if check in self._replaced:
+                path, content = self._replaced.pop(check)
+                path.unlink() if content is None else write_atomically(path, content)
+            if journal:
+                journal.path.unlink()
 
     def open(self, check: str, key: Key, adopt: str | None) -> Journal | None:
         if self._journals is None:
@@ -122,11 +128,12 @@ class Archive:
         except OSError as error:
             raise CalibError(f"The baseline {path} cannot be read: {error.strerror}. Check its permissions.") from None
 
-    def write(self, path: Path, content: bytes) -> None:
+    def write(self, check: str, path: Path, content: bytes) -> None:
         try:
             # A checkout with Windows line ends holds the same baseline, and is left as it is.
-            if (self.read(path) or b"").replace(b"\r\n", b"\n") != content:
+            if ((old := self.read(path)) or b"").replace(b"\r\n", b"\n") != content:
                 write_atomically(self._root / path, content)
+                self._replaced[check] = self._root / path, old
         except OSError as error:
             raise CalibError(
                 f"The baseline {path} cannot be written: {error.strerror}. Any old one is unchanged. Make room or "

@@ -123,7 +123,7 @@ class Controller:
             self._collected.add(check, report)
             if report.failed and report.when == "teardown":
                 # A fixture has objected to what it saw, and would not see replicates that came from the journal.
-                self.dispatcher.discard_journal(check)
+                self.dispatcher.undo(check)
         if self._session.shouldfail and "dispatcher" in vars(self):
             self.dispatcher.is_cancelled = True
 

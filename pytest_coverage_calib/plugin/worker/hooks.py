@@ -88,6 +88,9 @@ class Worker:
             if RESULT in item.stash:
                 report.calib_result = to_plain(item.stash[RESULT])
                 del item.stash[RESULT]
+            elif report.failed:  # JUnit takes its properties from the teardown's report.
+                passed, failed = ((f"{PROPERTY_PREFIX}verdict", verdict) for verdict in ("pass", "fail"))
+                report.user_properties = [failed if entry == passed else entry for entry in report.user_properties]
         return report
 
     @pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
