@@ -8,6 +8,7 @@ from ..values import Change, TwinNote, Verdict
 
 Mode = Literal["target", "baseline", "save", "replay"]
 NOT_JUDGED = "not judged"
+FEWEST_TO_SHOW = 50
 
 
 @dataclass
@@ -40,6 +41,12 @@ class ParameterResult:
     counts: dict[str, int] = field(default_factory=dict)
     examples: dict[str, list[int]] = field(default_factory=dict)
     change: Change | None = None
+    reason: str = ""
+    # Of a twin: what the user's own fit of the real heads gave, and on which bound, if any.
+    estimate: float = math.nan
+    stated_low: float = math.nan
+    stated_high: float = math.nan
+    on_bound: Literal["lower", "upper"] | None = None
 
     def severity(self, target: float) -> tuple[bool, bool, float]:
         """Sorts the worst parameter first."""
@@ -83,6 +90,7 @@ class CheckResult:
     alpha: float = math.nan
     beta: float = math.nan
     cap: int = 0
+    decide: str = "first"
     reads_index: bool = False
     error: str | None = None
     unfinished: str | None = None
@@ -110,6 +118,10 @@ class CheckResult:
         if self.unfinished or self.ruling is None:
             return "undecided"
         return "fail" if self.baseline and (self.baseline.appeared or self.baseline.vanished) else self.ruling
+
+    def shows_figures_of(self, one: ParameterResult) -> bool:
+        """A few runs say nothing, unless they were enough for a verdict."""
+        return self.runs >= FEWEST_TO_SHOW or one.verdict in ("pass", "fail")
 
     def replay_command(self, index: int) -> str:
         return f"{self.command} --calib-seed {self.seed} --calib-replay {index}" if self.command else ""
