@@ -1,0 +1,138 @@
+"""Results as rows of raw values, for data frames and spreadsheets. A figure that is missing is NaN."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+
+Row = dict[str, Any]
+
+PARAMETER_COLUMNS = (
+    "model",
+    "parameter",
+    "estimate",
+    "stated_low",
+    "stated_high",
+    "coverage",
+    "runs",
+    "verdict",
+    "reason",
+    "coverage_low",
+    "coverage_high",
+    "bias",
+    "widen",
+    "on_bound",
+)
+MODEL_COLUMNS = (
+    "model",
+    "verdict",
+    "runs",
+    "worst",
+    "coverage",
+    "widen",
+    "reason",
+    "held_out",
+    "held_out_coverage",
+    "held_out_rules_out",
+    "held_out_reason",
+)
+WORST_FIRST = ("error", "fail", "undecided", "pass", NOT_JUDGED)
+
+
+def name_of(result: CheckResult) -> str:
+    return result.model or result.id
+
+
+def verdict_of(result: CheckResult) -> str:
+    return "error" if result.error is not None else result.verdict
+
+
+def worst_parameter(result: CheckResult) -> ParameterResult | None:
+    """Of those with figures to show, the one that best explains the check's verdict."""
+
+    def rank(one: ParameterResult) -> tuple[bool, bool, bool, float]:
+        holds, aside, inside = one.severity(result.target)
+        return holds, aside, one.verdict != "undecided", inside
+
+    measured = [one for one in result.parameters if not math.isnan(one.coverage) and result.shows_figures_of(one)]
+    return min(measured, key=rank, default=None)
+
+
+def reason_of(result: CheckResult) -> str:
+    """Why a check has its verdict, in one line, where no parameter says so."""
+    if result.error is not None:
+        return " ".join(" ".join(line for line in result.error.splitlines() if "--calib-replay" not in line).split())
+    if result.unfinished:
+        return f"Unfinished: {result.unfinished}."
+    return next(iter(result.findings), "")
+
+
+def _widen(one: ParameterResult, result: CheckResult) -> float:
+    """Wider intervals mend too little coverage, and neither bias nor failed fits."""
+    if one.change:
+        is_remedy = one.verdict != NOT_JUDGED and one.coverage < result.target - (result.tol or 0)
+    elif one.failing:
+        is_remedy = "low" in one.failing
+    else:
+        is_remedy = bool(one.allowed and one.coverage < one.allowed[0])
+    return one.widen if is_remedy and one.widen > 1 else math.nan
+
+
+def parameter_row(result: CheckResult, one: ParameterResult | None) -> Row:
+    """Without a parameter, the row speaks for the whole check."""
+    one = one or ParameterResult("", "parameter", verdict=verdict_of(result), reason=reason_of(result))
+    low, high = one.coverage_interval or (math.nan, math.nan)
+    figures = {
+        "coverage": one.coverage,
+        "coverage_low": low,
+        "coverage_high": high,
+        "bias": one.bias,
+        "widen": _widen(one, result),
+    }
+    row = {
+        "model": name_of(result),
+        "parameter": one.name,
+        "estimate": one.estimate,
+        "stated_low": one.stated_low,
+        "stated_high": one.stated_high,
+        "runs": result.runs,
+        "verdict": one.verdict,
+        "reason": one.reason,
+        "on_bound": one.on_bound or "",
+    } | (figures if result.shows_figures_of(one) else dict.fromkeys(figures, math.nan))
+    return {name: row[name] for name in PARAMETER_COLUMNS}
+
+
+def parameter_rows(results: Iterable[CheckResult]) -> list[Row]:
+    return [
+        parameter_row(result, one)
+        for result in results
+        for one in (result.parameters if result.parameters and result.error is None else [None])
+    ]
+
+
+def model_rows(results: Iterable[CheckResult]) -> list[Row]:
+    return [_model_row(result) for result in results]
+
+
+def _model_row(result: CheckResult) -> Row:
+    worst = parameter_row(result, worst_parameter(result) if result.error is None else None)
+    held_out = result.held_out or {}
+
+    def share(key: str) -> float:
+        return math.nan if held_out.get(key) is None else float(held_out[key])
+
+    return {
+        "model": name_of(result),
+        "verdict": verdict_of(result),
+        "runs": result.runs,
+        "worst": worst["parameter"],
+        "coverage": worst["coverage"],
+        "widen": worst["widen"],
+        "reason": worst["reason"],
+        "held_out": held_out.get("verdict", ""),
+        "held_out_coverage": share("coverage"),
+        "held_out_rules_out": share("rules_out") if held_out.get("verdict") == "pass" else math.nan,
+        "held_out_reason": held_out.get("message", ""),
+    }
