@@ -1,65 +1,142 @@
-"""Is the share of later heads inside a prediction interval what its level promises?"""
+"""Is the share of real heads inside a prediction interval what its level promises?"""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..values import Array, Verdict
-from .autoregression import ar1_series, decay, estimate_alpha
+from .autoregression import estimate_alpha
 from .intervals import half_width
+from .memory import memory_of
 from .sides import Allowed
+from .simulated_shares import Noise, simulated_shares
 
 FALSE_ALARM = 0.01
 FALSE_PASS = 0.01
-_SIMULATIONS = 4000
-_BLOCK = 200
+TOO_WIDE = 3
 _TOLERANCE = 0.03
+# Whatever the memory, over half of the heads lie this far out in at most twice this share of records (Markov).
+_FAR = half_width(1 - 0.00025)
+_FEWEST_FAR = 8
+
+Finding: TypeAlias = Literal["holds", "too few", "too many", "far off", "maybe poor", "maybe wide"]
+_VERDICTS: dict[Finding, Verdict] = {"holds": "pass", "maybe poor": "undecided", "maybe wide": "undecided"}
+
+
+class Calibration(NamedTuple):
+    """The residuals of the fit that made the band, at times before those of the heads."""
+
+    days: Array
+    residuals: Array
+
+
+class Share(NamedTuple):
+    """One stretch. A pass needs more than `needed`."""
+
+    finding: Finding
+    coverage: float
+    heads: int
+    plausible: tuple[float, float]
+    needed: float
+
+    @property
+    def verdict(self) -> Verdict:
+        return _VERDICTS.get(self.finding, "fail")
 
 
 class Judgement(NamedTuple):
-    verdict: Verdict
-    coverage: float
-    plausible: tuple[float, float]
-    needed: float
+    whole: Share
+    seasons: list[Share]
     alpha: float
 
+    @property
+    def verdict(self) -> Verdict:
+        return "fail" if any(season.verdict == "fail" for season in self.seasons) else self.whole.verdict
 
-def judge(days: Array, residuals: Array, hits: Array, reach: Array, level: float, floor: float) -> Judgement:
-    """Compare the share of hits with that of simulated records at the same times.
 
-    `days` holds the times of the earlier `residuals`, then those of the later `hits`; `reach` is half the
-    interval's width at each of those. A pass rules out that intervals hold `floor` or less.
+def judge(
+    days: Array,
+    heads: Array,
+    limits: Array,
+    seasons: Array,
+    level: float,
+    floor: float,
+    calibration: Calibration | None = None,
+) -> Judgement:
+    """Compare the share of heads inside the band with that of simulated records at the same times.
+
+    `limits` has two columns, with NaN where the band lacks a head, and `seasons` a column of booleans for each season.
+    All stretches together keep the risk of a false alarm. A pass rules out that the band holds `floor` or less.
     """
-    earlier = len(residuals)
-    alpha = estimate_alpha(days[:earlier], residuals - residuals.mean())
+    low, high = limits.T
+    reach = half_width(level)
+    present, hits = ~np.isnan(low + high), (low <= heads) & (heads <= high)
+    sizes = (high - low) / (2 * reach)
+    with np.errstate(all="ignore"):
+        errors = np.clip(np.nan_to_num((heads - (low + high) / 2) / sizes), -1e6, 1e6)
+    stretches = np.column_stack([np.ones(len(days), bool), seasons])
+    if calibration is None:
+        groups = seasons if seasons.size else stretches
+        memory = memory_of(days[present], errors[present], groups[present], reach / half_width(floor))
+        right, poor = Noise(memory.right), Noise(memory.poor)
+        far = np.abs(errors) > max(_FAR, reach)
+    else:
+        right = poor = _noise_of(calibration, sizes[present])
+        days = np.concatenate([calibration.days, days])
+        # The band's size is an estimate, so the bound fails; nor can the later errors excuse themselves here.
+        far = np.zeros(len(heads), bool)
+    reaches = reach, half_width(floor)
+    honest = simulated_shares(days, stretches, right, reaches)[0]
+    cautious, at_floor = simulated_shares(days, stretches, poor, reaches)
+    allowed = Allowed.around(level, _TOLERANCE)
+    ranges = _plausible(honest, allowed)
+    needed = np.quantile(at_floor, 1 - FALSE_PASS, axis=1, method="higher")
+    # A band that is TOO_WIDE has in its middle what a right one has in all.
+    middle, crowded = np.abs(errors) <= reach / TOO_WIDE, np.quantile(cautious, FALSE_PASS, axis=1, method="lower")
+
+    def share(column: int) -> Share:
+        chosen = stretches[:, column]
+        count, coverage = int(chosen.sum()), float(hits[chosen].mean())
+        # Heads that the band lacks count against it on both sides: as misses they would hide that it is too wide.
+        at_most = float((hits | ~present)[chosen].mean())
+        least, most = ranges[column].tolist()
+        finding: Finding = "holds"
+        if coverage < least:
+            finding = "too few"
+        elif count >= _FEWEST_FAR and far[chosen].mean() > 0.5:
+            finding = "far off"
+        elif at_most > most:
+            finding = "too many"
+        elif at_most > allowed.high and middle[chosen].mean() >= crowded[column]:
+            finding = "maybe wide"
+        elif coverage <= needed[column]:
+            finding = "maybe poor"
+        return Share(finding, coverage, count, (least, most), float(needed[column]))
+
+    whole, *parts = map(share, range(stretches.shape[1]))
+    return Judgement(whole, parts, right.alpha)
+
+
+def _noise_of(calibration: Calibration, sizes: Array) -> Noise:
+    days, residuals = calibration
+    alpha = estimate_alpha(days, residuals - residuals.mean())
     # What the interval has beyond the noise is parameter error, which all later heads share.
     with np.errstate(all="ignore"):
-        excess = np.nan_to_num((reach / half_width(level)) ** 2 / residuals.var() - 1, posinf=0)
-    shared = float(np.sqrt(max(np.mean(excess), 0)))
-    honest, poor = _simulated_shares(days, earlier, alpha, shared, (level, floor))
-    low, high = np.quantile(honest, [FALSE_ALARM / 2, 1 - FALSE_ALARM / 2], method="nearest")
-    allowed = Allowed.around(level, _TOLERANCE)
-    plausible = min(float(low), allowed.low), max(float(high), allowed.high)
-    needed = float(np.quantile(poor, 1 - FALSE_PASS, method="higher"))
-    coverage = float(hits.mean())
-    verdict: Verdict = "pass" if coverage > needed else "undecided"
-    if not plausible[0] <= coverage <= plausible[1]:
-        verdict = "fail"
-    return Judgement(verdict, coverage, plausible, needed, alpha)
-
-
-def _simulated_shares(days: Array, earlier: int, alpha: float, shared: float, levels: tuple[float, ...]) -> Array:
-    """Shares of hits for each level, with the noise's mean and size estimated anew from each earlier part."""
-    rng = np.random.default_rng(0)
+        excess = np.nan_to_num(sizes**2 / residuals.var() - 1, posinf=0)
     # The decay time is itself an estimate, from about this many independent stretches.
-    stretches = min((days[earlier - 1] - days[0]) / (2 * alpha), earlier)
-    alpha_error = min(1.0, float(np.sqrt(1 / stretches)))
-    blocks = []
-    for _ in range(_SIMULATIONS // _BLOCK):
-        left = decay(days, alpha * np.exp(alpha_error * rng.standard_normal()))
-        noise = ar1_series(left, rng.standard_normal((_BLOCK, len(days))).T)
-        past = noise[:earlier]
-        error = noise[earlier:] - past.mean(axis=0) + shared * past.std(axis=0) * rng.standard_normal(_BLOCK)
-        size = np.abs(error) / (past.std(axis=0) * np.hypot(1, shared))
-        blocks.append([(size <= half_width(level)).mean(axis=0) for level in levels])
-    return np.concatenate(blocks, axis=1)
+    stretches = min((days[-1] - days[0]) / (2 * alpha), len(days))
+    return Noise(alpha, min(1.0, float(stretches**-0.5)), len(days), float(np.sqrt(max(np.mean(excess), 0))))
+
+
+def _plausible(shares: Array, allowed: Allowed) -> Array:
+    """A range for each stretch, such that a right band leaves any of them only at the risk of a false alarm."""
+    ordered, records = np.sort(shares, axis=1), shares.shape[1]
+    rows = np.arange(len(shares))
+    # The seasons together get as much of the risk as the whole.
+    parts = np.where(rows, len(shares) - 1, 1)
+    for tail in range(int(records * FALSE_ALARM / 2), -1, -1):
+        low = np.minimum(ordered[rows, tail // parts], allowed.low)
+        high = np.maximum(ordered[rows, -1 - tail // parts], allowed.high)
+        if ((shares < low[:, None]) | (shares > high[:, None])).any(axis=0).mean() <= FALSE_ALARM:
+            break
+    return np.column_stack([low, high])

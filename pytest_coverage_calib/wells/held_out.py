@@ -1,31 +1,36 @@
 """A check on real heads, since a twin cannot see that a model is wrong."""
 
+import json
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
+from .. import text
 from ..fits import pastas_api
-from ..stats.held_out import judge
+from ..stats.held_out import Calibration
 from ..synthetic.global_random import GlobalRandom
 from ..synthetic.noise import as_days
-from ..values import CalibError, Verdict, require_level, require_number
+from ..values import CalibError
+from .head_plot import head_plot
 from .original import Original
+from .outcome import HeldOut as HeldOut
+from .outcome import Wording, floor_for, outcome_of, require_pass
 from .preparation import original_of
 
 _EARLIER_SHARE = 0.75
-_FLOOR_OF_LEVEL = 0.7
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    verdict: Verdict
-    coverage: float
-    heads: int
-    split: str
-    message: str
+class _Forecast(NamedTuple):
+    """A refit's residuals up to `split`, and its prediction interval at each step and at each `later` head."""
+
+    split: pd.Timestamp
+    residuals: pd.Series
+    later: pd.Series
+    band: pd.DataFrame
 
 
 def check_held_out(
@@ -41,10 +46,35 @@ def check_held_out(
     `split` defaults to three quarters of the way through the record. A pass rules out that such intervals
     hold `floor` or less of the heads, by default 0.7 of the level.
     """
-    require_level("level", level)
-    floor = _FLOOR_OF_LEVEL * level if floor is None else floor
-    require_number("floor", floor, f"a fraction under the level, {level:g}", lambda value: 0 < value < level)
+    floor = floor_for(level, floor)
     original = original_of(model_or_path, solve)
+    return _judged(_forecast(original, split, level), original.source, level, floor)
+
+
+def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> HeldOut:
+    """`check_held_out` as an assertion: undecided fails too."""
+    __tracebackhide__ = True
+    return require_pass(check_held_out(model_or_path, split, **options))
+
+
+def examine(original: Original, level: float) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The held-out outcome and the well's plot, as JSON data. What goes wrong is undecided, with its cause."""
+    band, split, floor = None, None, math.nan
+    try:
+        floor = floor_for(level, None)
+        forecast = _forecast(original, None, level)
+        outcome = _judged(forecast, original.source, level, floor)
+        band, split = forecast.band, forecast.split
+    except Exception as error:  # Pastas raises plain ones.
+        cause = f"The later heads of {original.source} could not be predicted ({error!r})."
+        outcome = HeldOut("undecided", math.nan, 0, "", str(error) if isinstance(error, CalibError) else cause, floor)
+    fit = original.clean
+    with suppress(Exception), pastas_api.quietly():  # The fit at the heads' own times will do.
+        fit = original.solved.simulate(original.optimum.to_numpy())
+    return json.loads(json.dumps(asdict(outcome))), head_plot(original.observed, fit, band, split)
+
+
+def _forecast(original: Original, split: Any, level: float) -> _Forecast:
     heads = original.observed[original.clean.index]
     if split is None:
         split = heads.index[0] + _EARLIER_SHARE * (heads.index[-1] - heads.index[0])
@@ -52,7 +82,7 @@ def check_held_out(
     earlier, later = heads.iloc[:count], _weighed(original, heads.iloc[count:])
     if later.empty:
         raise CalibError(f"All heads after split={split!r} have a weight of 0. Choose an earlier split.")
-    last = f"{earlier.index[-1]:%Y-%m-%d}"
+    last = earlier.index[-1]
     end = original.earlier_end(count)
     model = original.with_heads(earlier, end)
     with pastas_api.quietly(), GlobalRandom() as generators:
@@ -64,39 +94,38 @@ def check_held_out(
                 "judge. Solve the model with least squares."
             )
         if not getattr(getattr(model.solver, "result", None), "success", True):
-            raise CalibError(f"The refit of {original.source} up to {last} did not converge. Try a later split.")
-        band = model.solver.prediction_interval(alpha=1 - level, tmin=earlier.index[-1], tmax=later.index[-1])
+            raise CalibError(
+                f"The refit of {original.source} up to {last:%Y-%m-%d} did not converge. Try a later split."
+            )
+        band = model.solver.prediction_interval(alpha=1 - level, tmin=last, tmax=later.index[-1])
         residuals = _weighed(original, model.residuals())
-    start = heads.index[0]
-    at, grid = ((times - start) / pd.Timedelta(days=1) for times in (later.index, band.index))
-    low, high = (np.interp(at, grid, limit) for limit in band.to_numpy().T)
-    hits = (low <= later.to_numpy()) & (later.to_numpy() <= high)
-    days = as_days(residuals.index.append(later.index))
-    found = judge(days, residuals.to_numpy(), hits, (high - low) / 2, level, floor)
-    conclusion = {
-        "pass": f"This rules out intervals that hold {floor:.0%} or less.",
-        "fail": "The model or its uncertainty does not carry over to the later heads.",
-        "undecided": f"The record is too short to tell: intervals that hold only {floor:.0%} could reach "
-        f"{found.needed:.0%} here by luck. Choose an earlier split, or bring more heads.",
-    }
-    message = (
-        f"Calibrated to {last}, the {100 * level:g}% prediction interval of {original.source} holds "
-        f"{found.coverage:.0%} of the {len(later)} later heads. With residuals that stay correlated for "
-        f"{found.alpha:.3g} days, a right model gives {found.plausible[0]:.0%} to {found.plausible[1]:.0%}. "
-        + conclusion[found.verdict]
+    if band.empty or not (band.abs() < math.inf).all(axis=None):
+        raise CalibError(
+            f"The prediction interval of {original.source}, refitted up to {last:%Y-%m-%d}, has missing values: the "
+            "earlier heads do not determine its parameters. Try a later split, or fix a parameter."
+        )
+    band = band.set_axis(band.index.as_unit("ns"))
+    # As Pastas reads its simulation at the heads, the last of which may come just after its last step.
+    band = band.reindex(band.index.union(later.index)).interpolate("time", limit_direction="both")
+    return _Forecast(last, residuals, later, band)
+
+
+def _judged(forecast: _Forecast, source: str, level: float, floor: float) -> HeldOut:
+    split, residuals, later, band = forecast
+    days, earlier = as_days(residuals.index.append(later.index)), len(residuals)
+    wording = Wording(
+        band=f"Calibrated to {split:%Y-%m-%d}, the {text.level(level)} prediction interval of {source}",
+        heads="later heads",
+        errors="residuals",
+        maker="model",
+        failure="The model or its uncertainty does not carry over to the later heads.",
+        remedy="Choose an earlier split, or bring more heads.",
+        split=f"{split:%Y-%m-%d}",
     )
-    return HeldOut(found.verdict, found.coverage, len(later), last, message)
+    calibration = Calibration(days[:earlier], residuals.to_numpy())
+    return outcome_of(days[earlier:], later, band.loc[later.index].to_numpy(), level, floor, wording, calibration)
 
 
 def _weighed(original: Original, series: pd.Series) -> pd.Series:
     """Without the heads that the user set aside with a weight of 0."""
     return series[original.weights_at(series.index) > 0]
-
-
-def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> HeldOut:
-    """`check_held_out` as an assertion: undecided fails too."""
-    __tracebackhide__ = True
-    outcome = check_held_out(model_or_path, split, **options)
-    if outcome.verdict != "pass":
-        raise AssertionError(f"{outcome.verdict.upper()}: {outcome.message}")
-    return outcome

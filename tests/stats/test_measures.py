@@ -68,9 +68,12 @@ def test_the_decay_time_is_found_on_irregular_steps():
 def test_the_held_out_rule_keeps_its_risks_on_autocorrelated_heads(alpha, later_size):
     """Later errors 2.03 times as large are covered at the floor of 66.5%."""
     rng, days, verdicts = np.random.default_rng(0), np.arange(240) * 14.0, []
+    seasons = (days[180:] // 91.3 % 4)[:, None] == np.arange(4)
     for _ in range(120):
         noise = ar1_series(decay(days, alpha), rng.standard_normal(len(days)))
         past, reach = noise[:180], np.full(60, 1.96 * noise[:180].std())
-        hits = np.abs(later_size * noise[180:] - past.mean()) <= reach
-        verdicts.append(held_out.judge(days, past - past.mean(), hits, reach, 0.95, 0.665).verdict)
+        limits = past.mean() + np.column_stack([-reach, reach])
+        calibration = held_out.Calibration(days[:180], past - past.mean())
+        found = held_out.judge(days[180:], later_size * noise[180:], limits, seasons, 0.95, 0.665, calibration)
+        verdicts.append(found.verdict)
     assert plausible(verdicts.count("fail" if later_size == 1 else "pass"), 120, 0.01)

@@ -1,0 +1,129 @@
+"""What one real record says of a prediction interval, in figures and in words."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from .. import text
+from ..stats.held_out import TOO_WIDE, Calibration, Judgement, Share, judge
+from ..values import Array, Verdict, require_level, require_number
+
+_FLOOR_OF_LEVEL = 0.7
+_SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")
+
+
+@dataclass(frozen=True)
+class Season:
+    """`plausible` is the range of shares that a right band gives."""
+
+    verdict: Verdict
+    coverage: float
+    heads: int
+    plausible: tuple[float, float]
+
+
+@dataclass(frozen=True, repr=False)
+class HeldOut:
+    """A pass rules out that the band holds `rules_out` or less of the heads. A season that fails, fails the whole."""
+
+    verdict: Verdict
+    coverage: float
+    heads: int
+    split: str
+    message: str
+    rules_out: float = math.nan
+    plausible: tuple[float, float] = (math.nan, math.nan)
+    stretches: dict[str, Season] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        seasons = [
+            f"  {name}  {season.verdict:<9}  {season.coverage:6.1%} of {text.counted(season.heads, 'head')}; "
+            f"a right band gives {_range(season.plausible)}"
+            for name, season in self.stretches.items()
+        ]
+        return "\n".join([f"{self.verdict.upper()}: {self.message}", *seasons])
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The words in which a model's own interval differs from any other."""
+
+    band: str
+    heads: str
+    errors: str
+    maker: str
+    failure: str
+    remedy: str
+    split: str = ""
+
+
+def floor_for(level: float, floor: float | None) -> float:
+    require_level("level", level)
+    floor = round(_FLOOR_OF_LEVEL * level, 12) if floor is None else floor
+    return require_number("floor", floor, f"a fraction under the level, {level:g}", lambda value: 0 < value < level)
+
+
+def outcome_of(
+    days: Array,
+    heads: pd.Series,
+    limits: Array,
+    level: float,
+    floor: float,
+    wording: Wording,
+    calibration: Calibration | None = None,
+) -> HeldOut:
+    season = heads.index.month.to_numpy() % 12 // 3
+    present = np.unique(season)
+    judged = present if len(present) > 1 else present[:0]  # A single season is the whole.
+    found = judge(days, heads.to_numpy(float), limits, season[:, None] == judged, level, floor, calibration)
+    seasons = {_SEASONS[number]: share for number, share in zip(judged, found.seasons, strict=True)}
+    whole, lacking = found.whole, int(np.isnan(limits).any(axis=1).sum())
+    sentences = [f"{wording.band} holds {whole.coverage:.1%} of the {whole.heads} {wording.heads}."]
+    if lacking:
+        sentences.append(f"It has no value at {lacking} of them, which count against it.")
+    memory = f"{found.alpha:,.0f} days" if found.alpha >= 10 else f"{found.alpha:.2g} days"
+    sentences.append(
+        f"With {wording.errors} that stay correlated for {memory if math.isfinite(found.alpha) else 'any time'}, "
+        f"a right {wording.maker} gives {_range(whole.plausible)}."
+    )
+    message = " ".join(sentences + _conclusion(found, seasons, floor, wording))
+    stretches = {name: Season(s.verdict, s.coverage, s.heads, s.plausible) for name, s in seasons.items()}
+    return HeldOut(
+        found.verdict, whole.coverage, whole.heads, wording.split, message, floor, whole.plausible, stretches
+    )
+
+
+def require_pass(outcome: HeldOut) -> HeldOut:
+    __tracebackhide__ = True
+    if outcome.verdict != "pass":
+        raise AssertionError(repr(outcome))
+    return outcome
+
+
+def _conclusion(found: Judgement, seasons: dict[str, Share], floor: float, wording: Wording) -> list[str]:
+    whole = found.whole
+    if whole.verdict != "fail" and found.verdict == "fail":
+        return [
+            f"But in {name} it holds {share.coverage:.1%} of {share.heads}, "
+            + ("and most lie far outside." if share.finding == "far off" else f"not {_range(share.plausible)}.")
+            for name, share in seasons.items()
+            if share.verdict == "fail"
+        ]
+    conclusion = {
+        "holds": f"This rules out intervals that hold {text.level(floor)} or less.",
+        "too few": wording.failure,
+        "far off": f"But most heads lie too far outside it for any correlation to explain. {wording.failure}",
+        "too many": "It holds too many of the heads at which it has a value: it is wider than its level needs.",
+        "maybe poor": f"The record is too short to tell: intervals that hold only {text.level(floor)} could reach "
+        f"{whole.needed:.0%} here by luck. {wording.remedy}",
+        "maybe wide": f"The record is too short to tell: the heads keep so near its middle that it may be {TOO_WIDE} "
+        f"or more times too wide. {wording.remedy}",
+    }[whole.finding]
+    failed = [f"{name} ({share.coverage:.1%})" for name, share in seasons.items() if share.verdict == "fail"]
+    return [conclusion, f"It fails in {text.listed(failed)}."] if failed else [conclusion]
+
+
+def _range(shares: tuple[float, float]) -> str:
+    return f"{shares[0]:.1%} to {shares[1]:.1%}"
