@@ -5,6 +5,8 @@ from .fits.polynomial import fit_polynomial as fit_polynomial
 from .fits.readers import register_reader as register_reader
 from .fits.recovery import assert_recovers as assert_recovers
 from .plugin.marker import coverage_check as coverage_check
+from .studies.network import Network as Network
+from .studies.network import check_models as check_models
 from .studies.study import Study as Study
 from .studies.study import run_study as run_study
 from .studies.summarize import summarize as summarize
@@ -21,4 +23,6 @@ from .values import Estimate as Estimate
 from .values import Fit as Fit
 from .wells.held_out import assert_predicts as assert_predicts
 from .wells.held_out import check_held_out as check_held_out
+from .wells.real_band import assert_band as assert_band
+from .wells.real_band import check_band as check_band
 from .wells.twin import Twin as Twin

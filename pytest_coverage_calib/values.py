@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -17,6 +17,8 @@ Verdict: TypeAlias = Literal["pass", "fail", "undecided"]
 
 NOISE_PARAMETERS = ("noise_alpha", "noise_beta")
 MOST_FAILED_FITS = 0.03
+# Pastas and SciPy raise these when a solve strays into parameters that cannot be simulated.
+STRAYED_SOLVE = (ValueError, ArithmeticError)
 
 
 class CalibError(ValueError):
@@ -116,6 +118,15 @@ class TwinNote(TypedDict):
     noise: str
     start: str
     solve: str
+
+
+class Stated(NamedTuple):
+    """What the user's own fit of the real heads gave."""
+
+    estimate: float
+    stderr: float
+    on_bound: Literal["lower", "upper"] | None = None
+    nuisance: bool = False
 
 
 @dataclass

@@ -45,6 +45,8 @@ class Job:
     lenient: bool = False
     with_plots: bool = False
     progress: Callable[[Check], None] = lambda check: None
+    so_far: Check | None = None
+    """To go on with, from an earlier call that ran out of time."""
 
 
 class Outcome(NamedTuple):
@@ -69,7 +71,7 @@ def run_check(job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome
         stored = None
         if known.mode == "baseline":
             stored = baseline_file.loads(link.ask(ReadBaseline(job.baseline.path)), job.baseline.shown)
-        started = check = Check(job.settings, stored, lenient=job.lenient)
+        started = check = job.so_far or Check(job.settings, stored, lenient=job.lenient)
         known = replace(known, target=check.settings.target, seed=check.settings.seed)
         with hire(check.settings) as hand:
             owner, key = (
@@ -97,8 +99,8 @@ def run_check(job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome
 
 
 def _key(job: Job, settings: Settings) -> Key:
-    """A replicate is the same whatever the count and whoever runs it, so those two are left out."""
-    names = [entry.name for entry in fields(settings) if entry.name not in ("runs", "share")]
+    """A replicate is the same whoever runs it and whenever the check stops, so those settings are left out."""
+    names = [entry.name for entry in fields(settings) if entry.name not in ("runs", "share", "decide", "on_bound")]
     return {"settings": {name: repr(getattr(settings, name)) for name in names}, "versions": all_versions(), **job.key}
 
 

@@ -1,12 +1,13 @@
 """The keywords of a check, validated."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
-from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, RISK, RUNS, SECONDS, SEED, TARGET, TOL
+from ..limits import DECIDE, DEFAULT_ALPHA, DEFAULT_BETA, RISK, RUNS, SECONDS, SEED, TARGET, TOL
 from ..stats.sides import Allowed
+from ..text import listed
 from ..values import Bias, CalibError, require_number
 from .column import Column
 
@@ -29,12 +30,15 @@ class Settings:
     tolerate: tuple[type[Exception], ...] = ()
     timeout: float | None = None
     share: bool = True
+    decide: str = "first"
     alpha: float = DEFAULT_ALPHA
     beta: float = DEFAULT_BETA
+    on_bound: tuple[str, ...] = ()
+    """Names whose truth is on a bound. Any estimator is biased there, and may rightly always cover."""
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any], alpha: float = DEFAULT_ALPHA, beta: float = DEFAULT_BETA) -> "Settings":
-        known = [entry.name for entry in fields(cls) if entry.name not in ("alpha", "beta")]
+        known = [entry.name for entry in fields(cls) if entry.name not in ("alpha", "beta", "on_bound")]
         for name in keywords:
             if name not in known:
                 guess = "".join(f" Did you mean {close}=?" for close in get_close_matches(name, known, 1))
@@ -55,6 +59,7 @@ class Settings:
             tolerate=_exceptions(keywords.get("tolerate") or ()),
             timeout=SECONDS.optional("timeout", keywords.get("timeout")),
             share=_switch("share", keywords.get("share", True)),
+            decide=_choice("decide", keywords.get("decide", "first"), DECIDE),
             alpha=RISK.require("alpha", alpha),
             beta=RISK.require("beta", beta),
         )
@@ -76,17 +81,35 @@ class Settings:
     def allowed(self, column: Column) -> Allowed | None:
         expected = _most_specific(self.expect, column, None)
         allowed = self.default_allowed if expected is None else Allowed.expected(*expected, self.target)
+        if allowed and column.name in self.on_bound:
+            allowed = replace(allowed, high=1.0)
         return allowed if allowed and allowed.sides else None
 
     def bias_limit(self, column: Column) -> float | Bias | None:
-        if column.is_band:
+        if column.is_band or column.name in self.on_bound:
             return None
         return _most_specific(self.bias, column, DEFAULT_BIAS) if isinstance(self.bias, dict) else self.bias
+
+    def for_columns(self, columns: list[Column]) -> "Settings":
+        """For one model among many: without the patterns that miss it."""
+
+        def hits(patterns: Iterable[str]) -> tuple[str, ...]:
+            return tuple(pattern for pattern in patterns if any(column.matches(pattern) for column in columns))
+
+        return replace(
+            self,
+            params=None if self.params is None else hits(self.params),
+            ignore=hits(self.ignore),
+            expect={pattern: self.expect[pattern] for pattern in hits(self.expect)},
+            bias={pattern: self.bias[pattern] for pattern in hits(self.bias)}
+            if isinstance(self.bias, dict)
+            else self.bias,
+        )
 
     def check_patterns(self, columns: list[Column], unfitted: list[Column]) -> None:
         """A pattern that does nothing is most likely a typing error, and would leave something unjudged."""
         limits: dict[str, Any] = {"expect": self.expect, "bias": self.bias if isinstance(self.bias, dict) else {}}
-        names = ", ".join(column.name for column in columns)
+        names = listed([column.name for column in columns], 40).replace(" and ", ", ")
         for keyword, patterns in ({"params": self.params or (), "ignore": self.ignore} | limits).items():
             for pattern in patterns:
                 among = columns + unfitted if keyword == "ignore" else columns
@@ -109,6 +132,12 @@ def _most_specific(by_pattern: Mapping[str, Value], column: Column, default: Val
     if not matching:
         return default
     return by_pattern[max(matching, key=lambda p: (p == column.name, p == column.short_name, len(p) - p.count("*")))]
+
+
+def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    if value not in choices:
+        raise CalibError(f"{name}={value!r} cannot be used: it must be {' or '.join(map(repr, choices))}.")
+    return str(value)
 
 
 def _switch(name: str, value: Any) -> bool:

@@ -35,6 +35,10 @@ def pytest_configure(config: pytest.Config) -> None:
         options, controller = Options(**config.workerinput["calib_options"]), None
     else:
         options = Options.read(config)
+        if config.option.calib_models or config.getini("calib_models"):
+            from .controller.model_search import find_models
+
+            options.models = find_models(config, options.models_params)
         controller = Controller(config, options)
         config.pluginmanager.register(controller, "coverage_calib_controller")
     config.stash[OPTIONS] = options

@@ -24,6 +24,7 @@ class Keywords(TypedDict, total=False):
     tolerate: type[Exception] | Iterable[type[Exception]]
     timeout: float | None
     share: bool
+    decide: str
 
 
 def coverage_check(*args: Any, **keywords: Unpack[Keywords]) -> pytest.MarkDecorator:

@@ -1,20 +1,32 @@
 """Names for a check that do not move with the root folder, and commands that select it."""
 
-import hashlib
 import os
-import re
 import shlex
 import subprocess
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import pytest
 
+from ..engine.storage.files import safe_name
 from .options import OPTIONS, relative
 
 BASELINES = "calib_baselines"
 MODEL_BASELINES = "stored-models"
 MODEL_TEST = "calib_twin"
-MODEL = pytest.StashKey[str]()
+
+
+class ModelPlace(NamedTuple):
+    """A file or a store, from the root folder, and the model's name in that store."""
+
+    path: str
+    member: str | None
+
+    def __str__(self) -> str:
+        return self.path if self.member is None else f"{self.path}::{self.member}"
+
+
+MODEL = pytest.StashKey[ModelPlace]()
 
 
 def shell_join(words: list[str]) -> str:
@@ -39,18 +51,22 @@ def identity(item: pytest.Item) -> str:
 
 
 def stored_name(item: pytest.Item) -> str:
-    return item.stash.get(MODEL, None) or f"{item.path.name}::{_name_in_file(item)}"
+    return str(item.stash[MODEL]) if MODEL in item.stash else f"{item.path.name}::{_name_in_file(item)}"
 
 
 def baseline_path(item: pytest.Item) -> str:
-    """From the root folder. The digest keeps names distinct that differ only in case or in unsafe letters."""
-    if MODEL in item.stash:
-        folder, name = item.config.rootpath / BASELINES / MODEL_BASELINES, item.stash[MODEL]
+    """From the root folder."""
+    if model := item.stash.get(MODEL, None):
+        folder, name = (
+            item.config.rootpath / BASELINES / MODEL_BASELINES,
+            safe_name(model.member or item.path.stem, str(model)),
+        )
     else:
-        folder, name = item.path.parent / BASELINES / item.path.stem, _name_in_file(item)
-    readable = re.sub(r"[^a-z0-9_]+", "-", (item.path.stem if MODEL in item.stash else name).lower())[:60].strip("-")
-    digest = hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:10]
-    return relative(folder / f"{readable or 'check'}-{digest}.txt", item.config.rootpath)
+        folder, name = (
+            item.path.parent / BASELINES / item.path.stem,
+            safe_name(_name_in_file(item), _name_in_file(item)),
+        )
+    return relative(folder / f"{name}.txt", item.config.rootpath)
 
 
 def as_seen_by_user(config: pytest.Config, from_root: str) -> str:
@@ -67,7 +83,9 @@ def command_for(item: pytest.Item) -> str:
     words = ["pytest", *(["-c", config.option.inifilename] if config.option.inifilename else [])]
     if MODEL in item.stash:
         against = ["--calib-models-against=baseline"] if options.models_baseline else []
-        return shell_join([*words, f"--calib-models={path}", *against, "-k", MODEL_TEST])
+        return shell_join(
+            [*words, f"--calib-models={item.stash[MODEL]._replace(path=path)}", *against, "-k", MODEL_TEST]
+        )
     module = getattr(getattr(item, "module", None), "__name__", "")
     if config.option.pyargs and any(f"{module}.".startswith(f"{name.partition('::')[0]}.") for name in config.args):
         words, path = [*words, "--pyargs"], module

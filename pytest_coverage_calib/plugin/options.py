@@ -1,6 +1,5 @@
 """Command-line flags and ini settings. The controller reads them once, and sends the outcome to its workers."""
 
-import glob
 import os
 import sys
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import pytest
 from .. import limits
 from ..limits import Limit, Number
 
-REPORTS = ("json", "html", "markdown")
+REPORTS = ("json", "html", "markdown", "csv")
 RANDOM = "random"
 
 _WITH_INI_TWIN = {
@@ -23,6 +22,13 @@ _WITH_INI_TWIN = {
     "progress": ("SECONDS", "Time between progress lines in a log; 0 turns progress off (default: 30)"),
     "models-against": ("target|baseline", "What to judge the stored models against (default: target)"),
     "models-tol": ("TOL", "The tolerance for the stored models (default: 0.03)"),
+    "models-params": (
+        "GLOBS",
+        "The parameters of the stored models to judge, with commas between (default: all but noise)",
+    ),
+    "models-timeout": ("SECONDS", "A fit of a stored model that takes longer has failed"),
+    "decide": ("first|all", "Stop at a check's first failure, or go on until every row has its verdict"),
+    "csv": ("PATH", "Write a row for each check and parameter, for Excel"),
     "json": ("PATH", "Write every figure as JSON"),
     "html": ("PATH", "Write a self-contained page with plots"),
     "markdown": ("PATH", "Write a summary in Markdown"),
@@ -34,7 +40,7 @@ def add_options(parser: pytest.Parser) -> None:
     for name, (metavar, text) in _WITH_INI_TWIN.items():
         group.addoption(f"--calib-{name}", metavar=metavar, help=text)
         parser.addini(_key(name), text, default=None)
-    text = "Check the twin of each solved Pastas model that matches"
+    text = "Check the twin of each solved Pastas model that matches, or that is in a pastastore's folder or zip"
     group.addoption("--calib-models", metavar="GLOB", action="append", help=text)
     parser.addini("calib_models", f"{text}, one glob on each line", type="linelist")
     text = "Go on from the journals of a run that was stopped, if there are any"
@@ -67,7 +73,10 @@ class Options:
     max_time: float | None
     progress: float
     journal: str | None
-    models: list[str]
+    decide: str | None
+    models: dict[str, list[str | None]]
+    models_params: list[str]
+    models_timeout: float | None
     models_baseline: bool
     models_tol: float | None
     reports: dict[str, str]
@@ -80,9 +89,7 @@ class Options:
     def read(cls, config: pytest.Config) -> "Options":
         get = _Reader(config)
         random_seed = get.text("seed") == RANDOM
-        progress, against = get.number("progress", limits.PAUSE), get.text("models-against") or "target"
-        if against not in ("target", "baseline"):
-            raise get.refusal("models-against", "target or baseline")
+        progress = get.number("progress", limits.PAUSE)
         risks = {name: get.number(name, limits.RISK) for name in ("alpha", "beta")}
         options = cls(
             seed=None if random_seed else get.number("seed", limits.SEED, ", or random"),
@@ -94,8 +101,13 @@ class Options:
             max_time=get.number("max-time", limits.SECONDS),
             progress=30.0 if progress is None else progress,
             journal=get.path("journal"),
-            models=_find_models(config),
-            models_baseline=against == "baseline",
+            decide=get.choice("decide", limits.DECIDE),
+            models={},
+            models_params=[
+                pattern.strip() for pattern in (get.text("models-params") or "").split(",") if pattern.strip()
+            ],
+            models_timeout=get.number("models-timeout", limits.SECONDS),
+            models_baseline=get.choice("models-against", ("target", "baseline")) == "baseline",
             models_tol=get.number("models-tol", limits.TOL),
             reports={kind: path for kind in REPORTS if (path := get.path(kind))},
             risks={name: risk for name, risk in risks.items() if risk},
@@ -140,6 +152,11 @@ class _Reader:
         except ValueError:
             raise self.refusal(name, limit.wanted + otherwise) from None
 
+    def choice(self, name: str, choices: tuple[str, ...]) -> str | None:
+        if (text := self.text(name)) not in (None, *choices):
+            raise self.refusal(name, " or ".join(choices))
+        return text
+
     def refusal(self, name: str, wanted: str) -> pytest.UsageError:
         where = _key(name) if self._flag(name) is None else f"--calib-{name}"
         return pytest.UsageError(f"{where} is {self.text(name)!r}, but must be {wanted}.")
@@ -148,27 +165,3 @@ class _Reader:
         text = self.text(name)
         start = self._config.rootpath if self._flag(name) is None else self._config.invocation_params.dir
         return None if text is None else str(start / Path(text).expanduser())
-
-
-def _find_models(config: pytest.Config) -> list[str]:
-    patterns, start = config.option.calib_models, config.invocation_params.dir
-    if not patterns:
-        # Someone who names a file or a test wants only that; a folder or nothing takes in the project's models.
-        named = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
-        if not all(os.path.isdir(start / argument) for argument in named):  # noqa: PTH112  A test id may be too long.
-            return []
-        patterns, start = config.getini("calib_models"), config.rootpath
-    found: set[Path] = set()
-    for pattern in patterns:
-        literal = start / Path(pattern).expanduser()
-        matches = glob.glob(str(Path(pattern).expanduser()), root_dir=start, recursive=True)  # noqa: PTH207
-        # A link that leads nowhere is kept, so that it fails as a model and is not passed over.
-        paths = [literal] if os.path.lexists(literal) else [start / match for match in matches]
-        files = [path for path in paths if not path.is_dir()]
-        if not files:
-            raise pytest.UsageError(
-                f"--calib-models {pattern!r} matches no file from {start}. Give a glob such as "
-                '"models/*.pas", in double quotes.'
-            )
-        found.update(files)
-    return sorted({relative(path, config.rootpath) for path in found})

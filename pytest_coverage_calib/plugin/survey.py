@@ -7,7 +7,7 @@ import pytest
 
 from .controller.session import Controller
 from .marker import marker_of
-from .naming import BASELINES, MODEL_BASELINES, as_seen_by_user, baseline_path, identity
+from .naming import BASELINES, MODEL, MODEL_BASELINES, as_seen_by_user, baseline_path, identity
 from .options import OPTIONS, relative
 from .watching import WATCHING
 
@@ -49,7 +49,8 @@ class Survey:
         link: Link = (
             self._controller.dispatcher if self._controller else ChannelLink(config.workerinput["calib_channel"])
         )
-        link.ask(Announce({name: item.nodeid for name, item in checks.items()}, unused))
+        models = tuple(name for name, item in checks.items() if MODEL in item.stash)
+        link.ask(Announce({name: item.nodeid for name, item in checks.items()}, unused, models))
         if checks:
             config.pluginmanager.register(Worker(config, link, checks), "coverage_calib_worker")
 

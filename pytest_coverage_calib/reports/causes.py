@@ -61,6 +61,8 @@ def _bound(one: ParameterResult, result: CheckResult) -> Cause | None:
     # A parameter on its bound drags the others of its fit along, so it need not be the first to fail.
     label = one.name.rpartition("/")[0]
     beside = [p for p in result.parameters if p.verdict != NOT_JUDGED and p.name.rpartition("/")[0] == label]
+    # A twin of an optimum on a bound ends there half the time, which says nothing about the other parameters.
+    beside = [p for p in beside if p is one or not p.on_bound]
     worst = max(beside, key=lambda parameter: parameter.counts.get("at_bound", 0))
     if not _is_often("at_bound", worst, result, 0.5):
         worst = one

@@ -1,26 +1,24 @@
 """A progress bar in terminals and notebooks."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from typing import Any
 
 from ..engine.judging.check import Check
 from ..text import percent, printable
 
 
-@contextmanager
-def progress_bar(name: str, wanted: bool | None) -> Iterator[Callable[[Check], None]]:
-    if not (wanted or (wanted is None and ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())))):
-        yield lambda check: None
-        return
-    from tqdm import tqdm
+def progress_bar(name: str, unit: str, wanted: bool | None, total: int | None = None) -> Any:
+    from tqdm import tqdm  # As text, which a notebook shows without widgets.
 
-    def show(check: Check) -> None:
-        bar.total = check.judge.limit
-        if worst := check.worst_coverage():
-            bar.set_postfix_str(f"worst {printable(worst[0])} {percent(worst[1])}", refresh=False)
-        bar.update(check.table.size - bar.n)
+    is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    shown = is_watched if wanted is None else wanted
+    return tqdm(
+        desc=printable(name), unit=f" {unit}", total=total, delay=0.1, leave=False, miniters=0, disable=not shown
+    )
 
-    # As text, which a notebook shows without widgets.
-    with tqdm(desc=printable(name), unit=" runs", delay=0.1, leave=False) as bar:
-        yield show
+
+def show_runs(bar: Any, check: Check) -> None:
+    bar.total = check.judge.limit
+    if worst := check.worst_coverage():
+        bar.set_postfix_str(f"worst {printable(worst[0])} {percent(worst[1])}", refresh=False)
+    bar.update(check.table.size - bar.n)

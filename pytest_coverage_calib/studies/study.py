@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,10 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..engine.judging.check import Check
-from ..engine.recording.calib import Calib
-from ..engine.recording.replicate import Replicate
-from ..engine.recording.runner import Runner
-from ..engine.recording.synthetic import Synthetic
 from ..engine.result import CheckResult
 from ..engine.results.frames import replicates_frame, summary_frame
 from ..engine.results.plot_data import plot_data
@@ -26,16 +21,19 @@ from ..engine.sharing.pool import PoolHand
 from ..engine.storage.archive import Archive
 from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, SECONDS
 from ..reports.terminal import Terminal
-from ..values import CalibError, Verdict, require_whole
+from ..values import CalibError, Verdict
+from .bodies import Body, runner_of, size_of
+from .display import as_html
 from .journals import identity_of, journal_folder, source_of, watched_inputs
-from .progress import progress_bar
+from .progress import progress_bar, show_runs
 from .wording import as_called, without_flags
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-Body = Callable[[Calib, Synthetic], object]
+
+_SHOWN = ["verdict", "runs", "coverage", "bias", "widen"]
 
 
 class Study:
@@ -69,6 +67,9 @@ class Study:
         from ..reports.plots import figure_of
 
         return figure_of(replace(self.result, plots=plot_data(self._check, self.result)), pyplot.figure())
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self).partition("\n\n")[0], self.summary.reindex(columns=_SHOWN).reset_index())
 
     def __repr__(self) -> str:
         return Terminal(100).failure(self.result)
@@ -110,10 +111,10 @@ def run_study(
 
         def hire(as_used: Settings) -> Hand:
             if executor is None or not as_used.share:
-                return Hand(dispatcher, "owner", _runner(function, as_used), inputs)
-            size = getattr(executor, "_max_workers", None) or os.cpu_count() if workers is None else workers
-            slots = require_whole("workers", size, 1, 100_000) + 1
-            hand = PoolHand(dispatcher, partial(_runner, function, as_used), inputs, executor, slots)
+                return Hand(dispatcher, "owner", partial(runner_of, function, as_used), inputs)
+            hand = PoolHand(
+                dispatcher, partial(runner_of, function, as_used), inputs, executor, size_of(executor, workers) + 1
+            )
             hand.require_same_body()
             return hand
 
@@ -125,7 +126,7 @@ def run_study(
             key=source_of(function) if resume else {},
             save=save,
             lenient=True,  # A study is also run for its figures alone.
-            progress=stack.enter_context(progress_bar(name, progress)),
+            progress=partial(show_runs, stack.enter_context(progress_bar(name, "runs", progress))),
         )
         result, raised, check = run_check(job, dispatcher, hire)
     if isinstance(raised, CalibError):
@@ -134,8 +135,3 @@ def run_study(
         raise raised
     assert check
     return Study(check, as_called(replace(result, remarks=result.remarks + dispatcher.archive.problems)))
-
-
-def _runner(function: Body, settings: Settings) -> Runner:
-    replicate = Replicate()
-    return Runner(partial(function, Calib(replicate, settings), Synthetic(replicate)), replicate, settings)

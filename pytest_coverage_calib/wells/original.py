@@ -12,6 +12,7 @@ from ..synthetic.series import between
 from ..values import Array, CalibError
 from .reproduction import distances, optimum_difference, stderr_difference
 from .residual_noise import ResidualNoise, estimate_noise
+from .stated import require_solved, stated_by
 from .window import TICK, hold_open
 
 
@@ -19,9 +20,9 @@ class Original:
     """Never changes the model that it is given."""
 
     def __init__(self, model: pastas_api.Model, source: str, solve: Mapping[str, Any]) -> None:
+        require_solved(model, source)
         stored = pastas_api.parameter_table(model)
-        if stored.empty or stored["optimal"].isna().any():
-            raise CalibError(f"{source} is not solved, so it has no optimum to take as the truth. Solve it first.")
+        self.stated = stated_by(model)
         self.source = source
         self.optimum: pd.Series = stored["optimal"]
         self.noise_model = pastas_api.noise_model_of(model)

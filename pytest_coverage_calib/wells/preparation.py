@@ -17,30 +17,40 @@ _KEPT = 8
 _prepared: dict[bytes, Original] = {}
 
 
-def original_of(model_or_path: Any, solve: Mapping[str, Any] | None) -> Original:
-    if pastas_api.is_model(model_or_path):
-        model, source = model_or_path, f"the model {model_or_path.name!r}"
-        if hasattr(model.solver, "sampler"):
-            raise pastas_file.emcee_error(source)
-        key = _key(pastas_api.contents(model), solve)
-        return _prepared.get(key) or _prepare(key, model, source, solve)
-    if isinstance(model_or_path, str | os.PathLike):
-        path = Path(model_or_path)
+def original_of(given: Any, solve: Mapping[str, Any] | None) -> Original:
+    if isinstance(given, Original):
+        return given
+    if pastas_api.is_model(given):
+        source = f"the model {given.name!r}"
+        refuse_emcee(given, source)
+        key = _key(pastas_api.contents(given), solve)
+        return _prepared.get(key) or _keep(key, prepare(given, source, solve))
+    if isinstance(given, str | os.PathLike):
+        path = Path(given)
         stored = pastas_file.read(path)
         key = _key(path.name, stored, solve)
-        return _prepared.get(key) or _prepare(key, pastas_file.load(path, stored), path.name, solve)
-    raise CalibError(f"A {type(model_or_path).__name__} is not a model. Pass a solved Pastas model or its path.")
+        return _prepared.get(key) or _keep(key, prepare(pastas_file.load(path, stored), path.name, solve))
+    raise CalibError(f"A {type(given).__name__} is not a model. Pass a solved Pastas model or its path.")
 
 
-def _prepare(key: bytes, model: pastas_api.Model, source: str, solve: Mapping[str, Any] | None) -> Original:
+def refuse_emcee(model: pastas_api.Model, source: str) -> None:
+    if hasattr(model.solver, "sampler"):
+        raise pastas_file.emcee_error(source)
+
+
+def prepare(model: pastas_api.Model, source: str, solve: Mapping[str, Any] | None = None) -> Original:
     try:
         with pastas_api.quietly():
-            original = _prepared[key] = Original(model, source, solve or {})
+            return Original(model, source, solve or {})
     except CalibError:
         raise
     except Exception as error:
         remedy = "Check the keywords in solve=, and the model" if solve else "Mend the model first"
         raise CalibError(f"Pastas cannot copy and solve {source} ({error!r}). {remedy}.") from error
+
+
+def _keep(key: bytes, original: Original) -> Original:
+    _prepared[key] = original
     if len(_prepared) > _KEPT:
         del _prepared[next(iter(_prepared))]
     return original

@@ -8,6 +8,7 @@ import pytest
 from fake_workers import Death, Team
 
 from pytest_coverage_calib.engine.sharing import messages
+from pytest_coverage_calib.engine.sharing.shares import Shares
 
 
 def figures(outcome):
@@ -138,3 +139,15 @@ def test_an_owner_that_is_ended_at_its_own_time_limit_did_not_crash():
     assert not team.dispatcher.has_timed_out("check")
     team.clock.time += 10
     assert team.dispatcher.has_timed_out("check")
+
+
+def test_checks_that_share_the_time_each_get_some_and_room_to_spare_cuts_none_short():
+    def turns(seconds_needed):
+        now, shares, had = 0, Shares("abcdefghij", 0, 100), []
+        for check, needed in zip("abcdefghij", seconds_needed, strict=True):
+            had.append(min(needed, shares.take(check) - now))
+            now += had[-1]
+        return had
+
+    assert turns([1000] * 10) == pytest.approx([28] + [8] * 9)
+    assert turns([25] + [1] * 9) == [25] + [1] * 9

@@ -68,12 +68,20 @@ class Gate(ABC):
         """After an early failure: the status if these had been all the runs, as for a table of them."""
         return status
 
+    def concerns(self, question: Question) -> list[str]:
+        """The columns whose verdict waits for this question."""
+        return [question.name]
+
     def blame(self, question: Question) -> Question:
         return question
 
     @abstractmethod
     def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
         """The sentence for a column of which these aspects, all of them its own, have failed."""
+
+    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        """The same in plain words, for a row that already has the name."""
+        return self.finding(one, aspects, result)
 
     def rules_out(self, result: CheckResult) -> list[str]:
         """Each goes on from "A pass rules out"."""

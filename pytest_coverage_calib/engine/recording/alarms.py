@@ -5,8 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 _LONGEST_ALARM = 1e8
+
+Result = TypeVar("Result")
 
 
 class TimedOut(BaseException):
@@ -17,18 +20,18 @@ class Overdue(KeyboardInterrupt):
     """The time of the whole run is up. Like Ctrl-C, it says nothing about the replicate that it strikes."""
 
 
-def call_within(body: Callable[[], object], seconds: float) -> object:
+def call_within(body: Callable[[], Result], seconds: float, limit: str = "") -> Result:
     """Raise TimedOut if the body takes longer. Where no signal can interrupt it, that is known afterwards."""
-    began = time.monotonic()
-    with alarm(seconds, TimedOut):
+    began, error = time.monotonic(), TimedOut(limit or f"over the timeout of {seconds:g} s")
+    with alarm(seconds, error):
         returned = body()
     if time.monotonic() - began > seconds:
-        raise TimedOut
+        raise error
     return returned
 
 
 @contextmanager
-def alarm(seconds: float, error: type[BaseException]) -> Iterator[None]:
+def alarm(seconds: float, error: BaseException | type[BaseException]) -> Iterator[None]:
     """Raises the error after that time, and again every second in case the body swallows it."""
     usable = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
     # Another timer, such as pytest-timeout's, is left alone if it is due first and is put back if not.

@@ -5,7 +5,7 @@ from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 
 from msgspec import Struct, field
 
-from ...values import Array, TwinNote
+from ...values import Array, Stated, TwinNote
 
 Value = TypeVar("Value")
 
@@ -59,6 +59,7 @@ class Note(Struct, omit_defaults=True):
     # Only the first few replicates fill in the rest. The keys are the names of columns or bands.
     data: list[Fingerprint] = field(default_factory=list)
     twins: list[TwinNote] = field(default_factory=list)
+    stated: dict[str, Stated] = field(default_factory=dict)
     twin_revisions: list[str] = field(default_factory=list)
     renamings: list[tuple[str, str, float]] = field(default_factory=list)
     source: dict[str, str] = field(default_factory=dict)

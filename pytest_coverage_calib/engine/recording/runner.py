@@ -1,16 +1,18 @@
 """Runs the body for a range of replicates, exactly as written, and packs what it records."""
 
 import math
+import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 import scipy.linalg  # noqa: F401  Loaded now, or its BLAS would escape the limit on threads.
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ...synthetic.global_random import GlobalRandom
 from ...values import CalibError
@@ -25,7 +27,13 @@ from .scoring import score
 MOST_COLUMNS = 1000
 LEASE_SECONDS = 0.1
 # Replicates seed the process's global generators, so the threads of one process take turns.
-_TURN = threading.RLock()
+TURN = threading.RLock()
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can bring a new one."""
+    return ThreadpoolController()
 
 
 def _is_interrupt(error: BaseException) -> bool:
@@ -85,9 +93,9 @@ class Runner:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            stack.enter_context(_TURN)
+            stack.enter_context(TURN)
             # More threads would oversubscribe the workers, and change the last bits.
-            stack.enter_context(threadpool_limits(1))
+            stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
             stack.enter_context(self._log_lines.listening())
             self._generators = stack.enter_context(GlobalRandom())
             self._exit = stack.pop_all()
@@ -133,8 +141,8 @@ class Runner:
                     "return nothing."
                 )
             layout = self._layout()
-        except TimedOut:
-            replicate.note.failure = f"over the timeout of {settings.timeout:g} s"
+        except TimedOut as error:
+            replicate.note.failure = str(error)
         except settings.tolerate as error:
             if isinstance(error, CalibError) or self._is_foreign(error):
                 raise

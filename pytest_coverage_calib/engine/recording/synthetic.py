@@ -85,6 +85,8 @@ class Synthetic:
         if self._replicate.is_detailed:
             note = self._replicate.note
             note.twins.append(describe(original, noise, split))
+            # Two twins in one replicate may share their names, and then neither is the user's own.
+            note.stated = original.stated if len(note.twins) == 1 else {}
             note.renamings += renamings(original.solved)
             note.twin_revisions += [one for one in revisions(original, noise) if one not in note.twin_revisions]
         return make_twin(original, process, drawn, split)

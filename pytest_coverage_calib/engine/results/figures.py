@@ -10,13 +10,14 @@ import numpy as np
 from ...stats import bias, measures, paired
 from ...stats.intervals import coverage_interval, half_width
 from ...stats.rules import FAIL, OPEN
-from ...values import Array, Bias
+from ...values import Array, Bias, Stated
 from ..judging.baseline import Baseline
 from ..judging.check import Check
 from ..judging.table import Table
 from ..recording.record import Record, take
 from ..result import CheckResult, ParameterResult
 from .findings import findings
+from .reasons import reason
 
 _EXAMPLES = 20
 _ASTRAY = 6
@@ -26,7 +27,9 @@ _MOST_LABELS_COMPARED = 6
 def result_of(check: Check, known: CheckResult) -> CheckResult:
     """`known` with the figures so far."""
     settings, table, baseline = check.settings, check.table, check.baseline
+    check.judge.look_back()
     parameters = _parameters(check) if table.size else []
+    add_stated(parameters, next((note.stated for note in table.notes.values() if note.stated), {}), settings.target)
     stored = known.baseline and replace(known.baseline, runs=baseline.runs if baseline else table.size)
     if baseline and stored:
         stored.version_changes = baseline.version_changes()
@@ -42,6 +45,7 @@ def result_of(check: Check, known: CheckResult) -> CheckResult:
         alpha=settings.alpha,
         beta=settings.beta,
         cap=check.judge.cap,
+        decide=settings.decide,
         reads_index=table.first_to_read_index < table.size and settings.runs is None,
         parameters=parameters,
         failed_fits=dict(table.failures.most_common()),
@@ -51,7 +55,18 @@ def result_of(check: Check, known: CheckResult) -> CheckResult:
         baseline=stored,
         messages=dict(table.messages.most_common(10)),
     )
+    for one in parameters:
+        one.reason = reason(check.judge, one, result)
     return replace(result, findings=findings(check.judge, result))
+
+
+def add_stated(parameters: list[ParameterResult], stated: dict[str, Stated], level: float) -> None:
+    for one in parameters:
+        own = stated.get(one.name) or stated.get(one.name.rpartition("/")[2])
+        if own and one.kind == "parameter":
+            reach = half_width(level) * own.stderr
+            one.estimate, one.on_bound = own.estimate, own.on_bound
+            one.stated_low, one.stated_high = own.estimate - reach, own.estimate + reach
 
 
 def _parameters(check: Check) -> list[ParameterResult]:
@@ -61,13 +76,14 @@ def _parameters(check: Check) -> list[ParameterResult]:
         if check.settings.judges(column):
             failed_in[column.group] = failed_in.get(column.group, False) | (table.records.failed[:, position] == 1)
     failing, unsettled = judge.questions(FAIL), judge.questions(OPEN)
+    failed, waiting = ({name for gate, one in asked for name in gate.concerns(one)} for asked in (failing, unsettled))
     for position, column in enumerate(table.layout.columns):
         one = _figures(check, position)
         one.failed_fits = int(np.sum(failed_in.get(column.group, 0)))
         one.failing = [question.aspect for _, question in failing if question.name == column.name]
         one.unsettled = [question.aspect for _, question in unsettled if question.name == column.name]
         if one.failing or column.name in judge.asked:
-            one.verdict = "fail" if one.failing else "undecided" if one.unsettled else "pass"
+            one.verdict = "fail" if column.name in failed else "undecided" if column.name in waiting else "pass"
         if check.baseline and column.name in check.baseline.positions:
             _add_change(one, table, position, check.baseline)
         parameters.append(one)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ..result import CheckResult
 from ..storage.journal import Journal
 from .ledger import Ledger
-from .messages import Exchange, Open, Orders
+from .messages import OUT_OF_SHARE, Exchange, Open, Orders
 
 FATAL_DEATHS = 2
 
@@ -26,15 +26,22 @@ class History:
 class Attempt:
     """One run of one check, from `Open` to `Close`."""
 
-    def __init__(self, terms: Open, history: History, journal: Journal | None, began: float) -> None:
+    def __init__(self, terms: Open, history: History, journal: Journal | None, began: float, ends: float) -> None:
         self.terms, self.history, self.journal, self.began = terms, history, journal, began
-        self.ledger = Ledger(terms.limit, stops_early=terms.stops_early, alone=frozenset(history.suspects))
+        self.ledger = Ledger(
+            terms.limit, stops_early=terms.stops_early, alone=frozenset(history.suspects), start=terms.start
+        )
+        self._ends = ends
         self.restored = self.ledger.restore(journal.records) if journal else 0
         self.known: bytes | None = None
         self.worst: tuple[str, float] | None = None
         self.figures: CheckResult | None = None
         self.helpers: set[str] = set()
         self.withdrawn: set[str] = set()
+
+    def stop_at(self, now: float) -> str | None:
+        """However late it began, it gets a run."""
+        return OUT_OF_SHARE if now > self._ends and self.ledger.read > self.terms.start + self.restored else None
 
     def wants(self, helper: str) -> bool:
         is_safe = self.history.fruitless_deaths < FATAL_DEATHS

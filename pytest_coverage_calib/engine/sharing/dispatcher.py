@@ -13,6 +13,7 @@ from . import messages
 from .attempt import Attempt, History
 from .clock import CLOCK, Clock
 from .messages import CANCELLED, OUT_OF_TIME, Answer, Request
+from .shares import Shares
 
 # After the time limit, fits get this long to end.
 OVERTIME_SECONDS = 5
@@ -36,6 +37,7 @@ class Dispatcher:
         self._lock, self._numbers = threading.RLock(), count()
         self._attempts: dict[int, Attempt] = {}
         self._histories: defaultdict[str, History] = defaultdict(History)
+        self._shares = Shares((), 0, 0)
         self._ended: set[str] = set()
         self._with_own_tests: set[str] = set()
 
@@ -65,12 +67,15 @@ class Dispatcher:
                 self._close(request)
             case messages.Leave():
                 self._leave(request)
-            case messages.Announce(titles, unused_baselines):
-                self.titles, self.unused_baselines = self.titles or titles, unused_baselines
+            case messages.Announce(titles, unused_baselines, sharing_time):
+                if not self.titles:
+                    self.titles, self._shares = titles, Shares(sharing_time, self._clock.now(), self._deadline)
+                self.unused_baselines = unused_baselines
             case messages.TimesOut(check, seconds):
                 self._histories[check].times_out_at = self._clock.now() + seconds
             case messages.Ended(check):
                 self._ended.add(check)
+                self._shares.take(check)
             case messages.ReportLate(report):
                 self.late_reports.append(report)
             case _:
@@ -127,7 +132,9 @@ class Dispatcher:
 
     def _open(self, terms: messages.Open) -> messages.Opened:
         journal, number = self.archive.open(terms.check, terms.key, terms.journal), next(self._numbers)
-        attempt = Attempt(terms, self._histories[terms.check], journal, self._clock.now())
+        attempt = Attempt(
+            terms, self._histories[terms.check], journal, self._clock.now(), self._shares.take(terms.check)
+        )
         self._attempts[number] = self.latest[terms.check] = attempt
         self._ended.discard(terms.check)
         self.in_checks.add(terms.worker)
@@ -139,7 +146,7 @@ class Dispatcher:
         if attempt.journal:
             self.archive.append(attempt.journal, request.inputs, request.results)
         time = self.time()
-        orders = attempt.exchange(request, time.stop)
+        orders = attempt.exchange(request, time.stop or attempt.stop_at(self._clock.now()))
         orders.others_run &= time.seconds_for_fits > 0
         return orders
 
@@ -156,7 +163,7 @@ class Dispatcher:
         if self.time().stop:
             return messages.Offer()
         for number, attempt in sorted(self._attempts.items(), key=lambda entry: len(entry[1].helpers)):
-            if attempt.wants(worker):
+            if attempt.wants(worker) and not attempt.stop_at(self._clock.now()):
                 attempt.helpers.add(worker)
                 self.in_checks.add(worker)
                 return messages.Offer(messages.Assignment(number, attempt.terms.check, attempt.terms.seed))

@@ -1,5 +1,7 @@
 """One worker's part in one check: it runs what it is leased until the run's time is up, and hands that in."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Self
 
 from ..recording.alarms import Overdue, alarm
@@ -18,10 +20,16 @@ def pack(batches: list[Batch]) -> list[Finished]:
 class Hand:
     """A context manager. Without `inputs`, nothing is known of what the check reads, and it is never resumed."""
 
-    def __init__(self, link: Link, worker: str, runner: Runner, inputs: Inputs | None, clock: Clock = CLOCK) -> None:
-        self.link, self.worker, self.runner, self.inputs, self.clock = link, worker, runner, inputs, clock
+    def __init__(
+        self, link: Link, worker: str, make_runner: Callable[[], Runner], inputs: Inputs | None, clock: Clock = CLOCK
+    ) -> None:
+        self.link, self.worker, self._make_runner, self.inputs, self.clock = link, worker, make_runner, inputs, clock
         self._deadline = clock.now() + link.ask(AskTime()).seconds_for_fits
         self._results: list[Finished] = []
+
+    @cached_property
+    def runner(self) -> Runner:
+        return self._make_runner()
 
     def __enter__(self) -> Self:
         self.runner.__enter__()

@@ -13,14 +13,14 @@ _BYTES_PER_READ = 2**21
 class Ledger:
     """Not thread-safe. A worker holds one lease at a time; results come back out in index order."""
 
-    def __init__(self, limit: int, *, stops_early: bool, alone: frozenset[int] = frozenset()) -> None:
+    def __init__(self, limit: int, *, stops_early: bool, alone: frozenset[int] = frozenset(), start: int = 0) -> None:
         self.limit = limit
-        self.read = 0
+        self.read = start
         self.leases: dict[str, Span] = {}
         self.alone = set(alone)
         self._stops_early = stops_early
         self._returned: list[Span] = []
-        self._fresh = 0
+        self._fresh = start
         self._error_at: int | None = None
         self._finished: dict[int, tuple[int, bytes | Callable[[], bytes]]] = {}
 

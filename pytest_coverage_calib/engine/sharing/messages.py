@@ -9,6 +9,7 @@ from ..storage.archive import Journals, Repeat
 from ..storage.entries import Finished, Input, Key, Span
 
 OUT_OF_TIME = "--calib-max-time ran out"
+OUT_OF_SHARE = "its share of --calib-max-time ran out"
 CANCELLED = "the run was stopped"
 INTERRUPTED = "the run was interrupted"
 
@@ -29,10 +30,11 @@ class Link(Protocol):
 
 
 class Announce(Request[None]):
-    """What it collected: each check's identity and test id."""
+    """What it collected: each check's identity and test id, and those that must each get a share of the time."""
 
     titles: dict[str, str]
     unused_baselines: list[str]
+    sharing_time: tuple[str, ...] = ()
 
 
 class Time(NamedTuple):
@@ -120,6 +122,7 @@ class Open(Request[Opened]):
     seed: int
     stops_early: bool
     shared: bool
+    start: int = 0
 
 
 class Close(Request[None]):

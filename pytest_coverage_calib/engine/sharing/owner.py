@@ -44,7 +44,17 @@ class Owner:
         except Overdue:
             self._remarks.append(_NO_TIME_LEFT)
             return OUT_OF_TIME
-        terms = Open(hand.worker, identity, key, journal, check.judge.limit, settings.seed, not settings.runs, shared)
+        terms = Open(
+            hand.worker,
+            identity,
+            key,
+            journal,
+            check.judge.limit,
+            settings.seed,
+            not settings.runs,
+            shared,
+            check.table.size,
+        )
         (attempt, restored), so_far = hand.link.ask(terms), None
         self._remarks += filter(None, [f"Resumed: {restored} runs came from the journal." if restored else "", remark])
         try:
@@ -83,6 +93,6 @@ class Owner:
             # Helpers are waiting for `known`, so it goes out before the next fit and not after.
             if known or hand.work(attempt, orders.lease) or orders.ready:
                 continue
-            if orders.stop and not (orders.stop == OUT_OF_TIME and orders.others_run):
+            if orders.stop and not (orders.stop != CANCELLED and orders.others_run):
                 return orders.stop
             hand.clock.pause()

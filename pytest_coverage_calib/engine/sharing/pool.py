@@ -41,8 +41,8 @@ class PoolHand(Hand):
     def __init__(
         self, link: Link, make_runner: Callable[[], Runner], inputs: Inputs | None, executor: Executor, slots: int
     ) -> None:
-        super().__init__(link, "owner", make_runner(), inputs)
-        self._make_runner, self._executor, self._slots = make_runner, executor, slots
+        super().__init__(link, "owner", make_runner, inputs)
+        self._executor, self._slots = executor, slots
         self._pending: dict[Future[Ran], str] = {}
         self._slot_appetite = 1
 

@@ -1,7 +1,15 @@
-"""Writing a file so that it is either the old one or the new one."""
+"""Naming a file safely, and writing it so that it is either the old one or the new one."""
 
+import hashlib
 import os
+import re
 from pathlib import Path
+
+
+def safe_name(shown: str, name: str) -> str:
+    """The digest keeps names distinct that differ only in case or in unsafe letters."""
+    readable = re.sub(r"[^a-z0-9_]+", "-", shown.lower())[:60].strip("-")
+    return f"{readable or 'check'}-{hashlib.sha256(name.encode(errors='backslashreplace')).hexdigest()[:10]}"
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -33,7 +33,7 @@ def write_reports(reports: dict[str, str], run: "RunResult") -> tuple[list[str],
     lines, complete = [], True
     for kind, path in reports.items():
         try:
-            Path(path).write_text(_render(kind, run), encoding="utf-8", newline="\n")
+            Path(path).write_text(_render(kind, run), encoding="utf-8", newline="")
             lines.append(f"Wrote {path}")
         except OSError as error:
             lines.append(
@@ -49,6 +49,10 @@ def _render(kind: str, run: "RunResult") -> str:
         from ...reports.html import to_html
 
         return to_html(run)
+    if kind == "csv":
+        from ...reports.spreadsheet import to_csv
+
+        return to_csv(run)
     from ...reports.data import to_json
     from ...reports.markdown import to_markdown
 

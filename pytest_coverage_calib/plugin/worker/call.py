@@ -1,18 +1,21 @@
 """One check, on the worker that was given its test."""
 
-import math
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import pytest
 
 from ...engine.result import CheckResult
 from ...engine.run import BaselinePlace, Job, Outcome, run_check
-from ...engine.sharing.messages import CANCELLED, Link
+from ...engine.settings import Settings
+from ...engine.sharing.hand import Hand
+from ...engine.sharing.messages import CANCELLED, AskTime, Link
 from ...engine.storage import environment
 from ...engine.storage.entries import Key
 from ...reports.terminal import Terminal
 from ...values import CalibError
+from ..models import ModelCheck
 from ..naming import MODEL, as_seen_by_user, baseline_path, command_for, identity, stored_name
 from ..options import OPTIONS
 from .item import hand_for, output_dropper, settings_of
@@ -23,7 +26,8 @@ def call_check(item: pytest.Function, link: Link, worker: str, *, sharing: bool)
     """The result, and what the test must raise."""
     config, options, path = item.config, item.config.stash[OPTIONS], baseline_path(item)
     terminal = Terminal(options.width, options.encoding)
-    model = as_seen_by_user(config, item.stash[MODEL]) if MODEL in item.stash else None
+    place = item.stash.get(MODEL, None)
+    model = (place.member or as_seen_by_user(config, place.path)) if place else None
     blank = CheckResult(item.nodeid, command=command_for(item), model=model)
     try:
         settings = settings_of(item)
@@ -39,13 +43,12 @@ def call_check(item: pytest.Function, link: Link, worker: str, *, sharing: bool)
         )
         if options.replay is not None:
             return replay(item, job, link, terminal)
-        result, raised, _ = run_check(job, link, partial(hand_for, item, link, worker))
+        run = partial(_check_well, item) if isinstance(item, ModelCheck) else run_check
+        result, raised, _ = run(job, link, partial(hand_for, item, link, worker))
     except CalibError as mistake:
         result, raised = replace(blank, error=str(mistake)), mistake
     if raised is None:
         output_dropper(config)()
-        if model and not result.unfinished:
-            result = replace(result, held_out=_held_out(item, result.target))
     elif not isinstance(raised, CalibError):
         return Outcome(result, raised)
     if result.unfinished == CANCELLED:
@@ -73,10 +76,15 @@ def _options(config: pytest.Config) -> dict[str, object]:
     return {f"the option {flag}": config.getoption(name, None) for name, flag in names.items()}
 
 
-def _held_out(item: pytest.Item, level: float) -> dict[str, object]:
-    from ...wells.held_out import HeldOut, check_held_out
+def _check_well(item: ModelCheck, job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome:
+    from ...studies.well import NOT_SELECTED, completed, settings_for
 
-    try:
-        return asdict(check_held_out(item.path, level=level))
-    except Exception as error:  # Pastas raises plain exceptions, and the twin's verdict stands without this.
-        return asdict(HeldOut("undecided", math.nan, 0, "", str(error)))
+    level = job.settings.target
+    real = item.well.survey() if link.ask(AskTime()).stop else item.well.examine(level)
+    if not (settings := settings_for(job.settings, real)):
+        pytest.skip(NOT_SELECTED.replace("params= or ignore=", "--calib-models-params"))
+    outcome = run_check(
+        replace(job, settings=settings, key=job.key | {"well": {"the timeout": repr(item.well.timeout)}}), link, hire
+    )
+    result = completed(outcome.result, settings, real if job.with_plots else real._replace(plot=None), level)
+    return outcome._replace(result=result)

@@ -96,7 +96,7 @@ class Worker:
     @pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
     def pytest_runtest_protocol_end(self, item: pytest.Item) -> Generator[None, object, object]:
         outcome = yield
-        if self._sharing and not self._helping and self._is_check(item):
+        if not self._helping and self._is_check(item):
             self._link.ask(Ended(identity(item)))
         return outcome
 

@@ -37,7 +37,9 @@ def settings_of(item: pytest.Item) -> Settings:
         raise CalibError(
             f"coverage_check takes keywords only, but got {marker.args[0]!r}. Write target={marker.args[0]!r}."
         )
-    settings = Settings.parse(marker.kwargs, **options.risks)
+    settings = Settings.parse(
+        {**marker.kwargs, **({"decide": options.decide} if options.decide else {})}, **options.risks
+    )
     if settings.baseline and not options.save:
         return settings
     return replace(
@@ -51,7 +53,7 @@ def hand_for(item: pytest.Function, link: Link, worker: str, settings: Settings)
         body_of(item, replicate_of(config)), replicate_of(config), settings, _is_foreign, output_dropper(config)
     )
     inputs = Inputs(watching.watch, watching.scopes_of(item), config.rootpath, isolated=MODEL in item.stash)
-    return Hand(link, worker, runner, inputs)
+    return Hand(link, worker, lambda: runner, inputs)
 
 
 def _is_foreign(error: BaseException) -> bool:

@@ -113,6 +113,13 @@ class BiasGate(Gate):
         way, size = "high" if one.bias > 0 else "low", abs(one.measures["bias"]["value"])
         return f"{one.name}: the estimates are too {way}, by {size:.3g} on average{limit}."
 
+    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        way, mean = "high" if one.bias > 0 else "low", abs(one.measures["bias"]["value"])
+        if one.bias_limit_in_units is not None:
+            return f"The estimate is too {way} by {mean:.3g} on average; {one.bias_limit_in_units:.3g} is allowed."
+        size = f"{abs(one.bias):.3g} times its scatter; {one.bias_limit:.3g} is allowed"
+        return f"The estimate is too {way} on average, by {size}."
+
     def rules_out(self, result: CheckResult) -> list[str]:
         return [f"a bias of {2 * max(one.bias_limit or 0 for one in result.parameters):.2g} sd"]
 

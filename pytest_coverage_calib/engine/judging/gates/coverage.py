@@ -90,6 +90,16 @@ class CoverageGate(Gate):
             text += f" To reach {target} they would have to be about {one.widen:.2g} times as wide."
         return text
 
+    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        assert one.allowed
+        if "low" in aspects:
+            fault, share, limit = "misses too often", one.coverage, f"least {level(one.allowed[0])}"
+        else:
+            fault, share, limit = "is too wide", one.coverage_with_failed, f"most {level(one.allowed[1])}"
+        return (
+            f"The interval {fault}: it holds {percent_beside(share, one.allowed)} of the time, and should at {limit}."
+        )
+
     def rules_out(self, result: CheckResult) -> list[str]:
         groups: dict[str, list[str]] = {}
         for position, allowed in self._allowed.items():

@@ -27,6 +27,7 @@ class FailureGate(Gate):
             groups.setdefault(column.group, []).append(position)
         self._groups = {self.judged[group[0]].name: group for group in groups.values()}
         self._members = np.array([np.isin(range(len(self.table.layout.columns)), own) for own in groups.values()]).T
+        self._names = {self.judged[p].name: [self.judged[q].name for q in own] for own in groups.values() for p in own}
         return [Question(name, "failed fits") for name in self._groups or [""]]
 
     def begin(self, alarm: float) -> None:
@@ -41,12 +42,18 @@ class FailureGate(Gate):
             return self._rule.advance(np.ones((rows.stop - rows.start, 1)), cap)
         return self._rule.advance((self.table.records.failed[rows] == 1) @ self._members, cap)
 
+    def concerns(self, question: Question) -> list[str]:
+        return self._names.get(question.name, [""])
+
     def blame(self, question: Question) -> Question:
         """The column that failed most."""
         if not (group := self._groups.get(question.name)):
             return question
         worst = group[int((self.table.records.failed[:, group] == 1).sum(axis=0).argmax())]
         return question._replace(name=self.judged[worst].name)
+
+    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        return f"The fit fails in {one.failed_fits} of {result.runs} runs; at most {level(FAILED_FITS.edge)} may."
 
     def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
         failed = one.failed_fits

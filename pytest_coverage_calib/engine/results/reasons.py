@@ -1,0 +1,34 @@
+"""One short sentence for each row, for a reader who sees nothing else of the check."""
+
+from ...stats.rules import FAIL
+from ...text import allowed_range, percent_beside
+from ..judging.judge import Judge
+from ..result import NOT_JUDGED, CheckResult, ParameterResult
+
+ON_BOUND = "It is on its {} bound, where any estimate is biased, so only misses count."
+
+
+def reason(judge: Judge, one: ParameterResult, result: CheckResult) -> str:
+    if one.verdict != "fail":
+        return reason_without_failure(one, result, is_lenient=one.name in judge.settings.on_bound)
+    failed, sentences = judge.questions(FAIL), []
+    for gate in judge.gates:
+        if aspects := {asked.aspect for asker, asked in failed if asker is gate and one.name in gate.concerns(asked)}:
+            sentences.append(gate.reason(one, aspects, result))
+    return " ".join(sentences + ([f"It is on its {one.on_bound} bound."] if one.on_bound else []))
+
+
+def reason_without_failure(one: ParameterResult, result: CheckResult, *, is_lenient: bool) -> str:
+    if one.verdict == NOT_JUDGED:
+        return "It describes the noise, and is not judged." if one.nuisance else "It is not judged."
+    if one.verdict == "undecided":
+        why = result.unfinished or ("another row failed first" if result.verdict == "fail" else "the runs ran out")
+        text = f"Too few runs to tell: {why}."
+    elif one.change:
+        text = "It is as in the baseline."
+    elif one.allowed:
+        share = percent_beside(one.coverage, one.allowed)
+        text = f"The interval holds {share} of the time; {allowed_range(*one.allowed)} is allowed."
+    else:
+        text = "It is within its limits; its coverage is not judged."
+    return f"{text} {ON_BOUND.format(one.on_bound)}" if is_lenient else text

@@ -1,0 +1,59 @@
+"""Which stored models the command line or the ini file asks for."""
+
+import glob
+import os
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+
+from ...values import CalibError
+from ...wells.sources import StoredModel, models_at
+from ..options import relative
+
+
+def find_models(config: pytest.Config, params: list[str]) -> dict[str, list[str | None]]:
+    """Each file or store from the root folder, with its members."""
+    patterns, start = config.option.calib_models, config.invocation_params.dir
+    if not patterns:
+        # Someone who names a file or a test wants only that; a folder or nothing takes in the project's models.
+        named = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
+        if not all(os.path.isdir(start / argument) for argument in named):  # noqa: PTH112  A test id may be too long.
+            return {}
+        patterns, start = config.getini("calib_models"), config.rootpath
+    models = [model for pattern in patterns for model in _matching(pattern, start)]
+    _require_params_match(params, models)
+    found: dict[str, dict[str | None, None]] = {}
+    for model in models:
+        assert model.path
+        found.setdefault(relative(model.path, config.rootpath), {})[model.member] = None
+    return {path: list(found[path]) for path in sorted(found)}
+
+
+def _matching(given: str, start: Path) -> Iterator[StoredModel]:
+    pattern, _, member = given.partition("::")
+    literal = start / Path(pattern).expanduser()
+    matches = glob.glob(str(Path(pattern).expanduser()), root_dir=start, recursive=True)  # noqa: PTH207
+    try:
+        # A link that leads nowhere is kept, so that it fails as a model and is not passed over.
+        if os.path.lexists(literal):
+            yield from models_at(literal, member or None)
+        elif files := [start / match for match in sorted(matches) if not (start / match).is_dir()]:
+            yield from (model for file in files for model in models_at(file))
+        else:
+            raise CalibError(
+                f'It matches no file from {start}. Give a store, or a glob such as "models/*.pas" in double quotes.'
+            )
+    except CalibError as error:
+        raise pytest.UsageError(f"--calib-models {given!r}: {error}") from None
+
+
+def _require_params_match(params: list[str], models: list[StoredModel]) -> None:
+    """A pattern may miss some models, but not all."""
+    names = sorted({name for model in models for name in model.parameter_names()}) if params else []
+    for pattern in params if names else ():
+        if not any(name == pattern or fnmatchcase(name, pattern) for name in names):
+            raise pytest.UsageError(
+                f"--calib-models-params {pattern!r} matches nothing. The names are {', '.join(names[:40])}."
+            )

@@ -1,0 +1,125 @@
+"""`check_models`: a whole network of wells in one call."""
+
+import os
+import time
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..engine.column import Column
+from ..engine.result import CheckResult, RunResult
+from ..engine.settings import Settings
+from ..engine.versions import main_versions
+from ..fits.derived import Quantities
+from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, SECONDS
+from ..reports import rows
+from ..reports.account import tally
+from ..reports.terminal import network_text
+from ..values import STRAYED_SOLVE, CalibError
+from ..wells.sources import models_in
+from .campaign import Campaign
+from .display import as_html
+from .pools import Pool
+from .progress import progress_bar
+from .well import Well
+from .wording import as_called
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Network:
+    """The checks of many models. `results` has every figure, as in the JSON report."""
+
+    def __init__(self, results: list[CheckResult]) -> None:
+        self.results = results
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """A row for each model and parameter or quantity."""
+        import pandas as pd
+
+        return pd.DataFrame(rows.parameter_rows(self.results))
+
+    @cached_property
+    def models(self) -> "pd.DataFrame":
+        """A row for each model."""
+        import pandas as pd
+
+        return pd.DataFrame(rows.model_rows(self.results))
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """One page that needs no network."""
+        from ..reports.html import to_html
+
+        _write(path, to_html(RunResult(self.results, versions=main_versions())))
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """The table, for Excel."""
+        from ..reports.spreadsheet import to_csv
+
+        _write(path, to_csv(RunResult(self.results)))
+
+    def __repr__(self) -> str:
+        return network_text(self.results, 100)
+
+    def _repr_html_(self) -> str:
+        caption = f"Models: {tally(RunResult(self.results))}. The verdicts assume that each model is right."
+        return as_html(caption, self.table.loc[:, :"reason"])
+
+
+def _write(path: str | os.PathLike[str], text: str) -> None:
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(text, encoding="utf-8", newline="")
+    except OSError as error:
+        raise CalibError(f"{path} cannot be written: {error.strerror}. Close it, or choose another path.") from None
+
+
+def check_models(
+    source: Any,
+    *,
+    quantities: Quantities | None = None,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    max_time: float | None = None,
+    baseline: str | os.PathLike[str] | None = None,
+    save: bool = False,
+    progress: bool | None = None,
+    alpha: float = DEFAULT_ALPHA,
+    beta: float = DEFAULT_BETA,
+    **keywords: Any,
+) -> Network:
+    """Check the twin and the held-out heads of each solved Pastas model, with the marker's `keywords`.
+
+    `source` is a PastaStore, a store's folder or zip, a glob, or a list of paths or models. `quantities` are
+    functions of the parameters, as for `calib.record_derived`. `max_time` is shared by all models. `baseline` is
+    a folder of stored runs to compare with or, with `save`, to write. Without an `executor`, all cores work.
+    """
+    seconds = SECONDS.optional("max_time", max_time)
+    deadline = seconds and time.monotonic() + seconds
+    if not isinstance(baseline, str | os.PathLike) and (baseline or save):
+        raise CalibError("Outside pytest baselines have no tests to be named after. Pass their folder as baseline=.")
+    if quantities is not None and not (isinstance(quantities, Mapping) and all(map(callable, quantities.values()))):
+        raise CalibError(f"quantities={quantities!r} cannot be used: write {{'name': lambda p: ...}}.")
+    timeout = SECONDS.optional("timeout", keywords.pop("timeout", None))
+    defaults = {"decide": "all", "tolerate": STRAYED_SOLVE}
+    settings = Settings.parse(defaults | keywords | {"baseline": bool(baseline)}, alpha, beta)
+    wells = [Well(model, quantities or {}, timeout) for model in models_in(source)]
+    _require_patterns_match(settings, wells)
+    with ExitStack() as stack:
+        pool = stack.enter_context(Pool(executor, workers))
+        bar = stack.enter_context(progress_bar("models", "models", progress, len(wells)))
+        campaign = Campaign(pool, settings, deadline, Path(baseline or ""), bar, save=save)
+        return Network(list(map(as_called, campaign.run(wells))))
+
+
+def _require_patterns_match(settings: Settings, wells: list[Well]) -> None:
+    """A pattern may miss some models, but not all."""
+    if settings.for_columns([]) != settings:
+        names = dict.fromkeys(name for well in wells for name in (*well.model.parameter_names(), *well.quantities))
+        if names:
+            settings.check_patterns([Column(name, name, "", False, False) for name in names], [])

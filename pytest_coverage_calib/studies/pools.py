@@ -1,0 +1,41 @@
+"""The user's executor, or processes of our own on all cores."""
+
+from concurrent.futures import Executor
+from typing import Self
+
+from ..values import require_whole
+from .bodies import size_of
+
+
+class Pool:
+    """A context manager. Loky's processes need no main guard, and start from a notebook on any system."""
+
+    def __init__(self, executor: Executor | None, workers: int | None) -> None:
+        self._is_own = executor is None
+        self.executor = self._start(workers) if executor is None else executor
+        self.size = size_of(self.executor, workers)
+
+    @staticmethod
+    def _start(workers: int | None) -> Executor:
+        import loky
+
+        size = loky.cpu_count() if workers is None else require_whole("workers", workers, 1, 10_000)
+        executor: Executor = loky.ProcessPoolExecutor(size)
+        return executor
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        """Also ends a fit that hangs in compiled code."""
+        if self._is_own:
+            self.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]  # Loky's own keyword.
+
+    def renew(self) -> None:
+        """After a worker has died, which breaks a whole pool."""
+        self.stop()
+        if self._is_own:
+            self.executor = self._start(self.size)

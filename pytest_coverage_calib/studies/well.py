@@ -1,0 +1,110 @@
+"""The check of one stored model, for `check_models` and for pytest's --calib-models alike."""
+
+import time
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+from ..engine.column import Column
+from ..engine.recording.alarms import call_within
+from ..engine.recording.calib import Calib
+from ..engine.recording.runner import TURN
+from ..engine.recording.synthetic import Synthetic
+from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+from ..engine.results.figures import add_stated
+from ..engine.results.reasons import reason_without_failure
+from ..engine.settings import Settings
+from ..fits import pastas_api
+from ..fits.derived import Quantities, derive
+from ..fits.pastas_fit import fit_pastas
+from ..values import CalibError, Stated
+from ..wells.held_out import examine
+from ..wells.original import Original
+from ..wells.preparation import prepare, refuse_emcee
+from ..wells.sources import StoredModel
+from ..wells.stated import require_solved, stated_by
+
+NOT_SELECTED = "params= or ignore= leaves none of its parameters to judge"
+_HUNG_AFTER, _LEAST_PATIENCE_SECONDS = 200, 20
+
+
+class RealHeads(NamedTuple):
+    stated: dict[str, Stated]
+    held_out: dict[str, Any] | None = None
+    plot: dict[str, Any] | None = None
+
+
+@dataclass
+class Well:
+    """Calling it runs one replicate. `timeout` is for the fit alone, since preparing a twin takes longer."""
+
+    model: StoredModel
+    quantities: Quantities = field(default_factory=dict)
+    timeout: float | None = None
+    _fastest: float = field(default=0.0, init=False)
+
+    @cached_property
+    def _original(self) -> Original:
+        model, began = self.model.load(), time.monotonic()
+        original = prepare(model, self.model.name)
+        self._fastest = time.monotonic() - began
+        return original
+
+    def __call__(self, calib: Calib, synthetic: Synthetic) -> None:
+        data = synthetic.like(self._original)
+        patience, began = max(_HUNG_AFTER * self._fastest, _LEAST_PATIENCE_SECONDS), time.monotonic()
+        limit = "" if self.timeout else f"over {_HUNG_AFTER} times as long as the quickest fit"
+        fit = call_within(partial(fit_pastas, data), self.timeout or patience, limit)
+        self._fastest = min(self._fastest, time.monotonic() - began)
+        calib.record(fit, data.truth)
+        if self.quantities:
+            calib.record_derived(fit, self.quantities, data.truth)
+
+    def survey(self) -> RealHeads:
+        """What is known without a fit."""
+        model = self.model.load()
+        refuse_emcee(model, self.model.name)
+        require_solved(model, self.model.name)
+        return RealHeads(stated_by(model))
+
+    def examine(self, level: float) -> RealHeads:
+        with TURN:
+            original = self._original
+            stated = {name: one for name, one in original.stated.items() if name in original.free}
+            if self.quantities:
+                try:
+                    with pastas_api.quietly():
+                        fit, values = derive(original.solved, self.quantities, original.optimum.to_dict(), level)
+                except CalibError:
+                    raise
+                except Exception as error:
+                    raise CalibError(f"A function in quantities= raised {error!r} for {self.model.name}.") from error
+                stated |= {name: Stated(values[name], float(fit[name].stderr or 0)) for name in fit}
+            return RealHeads(stated, *examine(original, level))
+
+
+def settings_for(settings: Settings, real: RealHeads) -> Settings | None:
+    """None if they leave nothing of this model to judge."""
+    columns = _columns(real)
+    on_bound = tuple(name for name, one in real.stated.items() if one.on_bound and not settings.baseline)
+    own = replace(settings.for_columns(columns), on_bound=on_bound)
+    return own if any(map(own.judges, columns)) else None
+
+
+def completed(result: CheckResult, settings: Settings | None, real: RealHeads, level: float) -> CheckResult:
+    """With what the real heads gave. A model that had no usable run still has its rows."""
+    parameters = result.parameters
+    if not parameters and not result.error and result.ruling is None:
+        for column in _columns(real):
+            verdict = "undecided" if settings and settings.judges(column) else NOT_JUDGED
+            parameters = [*parameters, ParameterResult(column.name, "parameter", column.nuisance, verdict)]
+    add_stated(parameters, real.stated, level)
+    for one in parameters:
+        is_lenient = settings is not None and one.name in settings.on_bound
+        one.reason = one.reason or reason_without_failure(one, result, is_lenient=is_lenient)
+    plots = (result.plots or {}) | {"well": real.plot} if real.plot else result.plots
+    return replace(result, parameters=parameters, held_out=real.held_out, plots=plots)
+
+
+def _columns(real: RealHeads) -> list[Column]:
+    return [Column(name, name, "", False, one.nuisance) for name, one in real.stated.items()]

@@ -1,0 +1,159 @@
+"""check_models, and the same network in pytest."""
+
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import pandas as pd
+import pastas as ps
+import pytest
+from pastas_models import solved
+
+from pytest_coverage_calib import AR1, CalibError, White, check_models, fit_pastas, run_study
+from pytest_coverage_calib.studies import well
+
+pytestmark = [pytest.mark.pastas, pytest.mark.xdist_group("network")]
+COLUMNS = ["model", "parameter", "estimate", "stated_low", "stated_high", "coverage", "runs", "verdict", "reason"]
+
+
+@pytest.fixture(scope="module")
+def models():
+    return {
+        "right": solved("ArNoiseModel", AR1(0.05, alpha=10)),
+        "=A1": solved("Exponential", AR1(0.05, alpha=60)),
+        "bounded": solved("Linear", White(0.05), prepare=lambda ml: ml.set_parameter("s_f", initial=-1, pmax=-0.82)),
+    }
+
+
+@pytest.fixture
+def here():
+    with ThreadPoolExecutor(1) as executor:
+        yield {"executor": executor, "tol": 0.1, "bias": 0.6}
+
+
+@pytest.fixture(scope="module")
+def network(models, tmp_path_factory):
+    (damaged := tmp_path_factory.mktemp("models") / "damaged.pas").write_text("{")
+    source = models | {"damaged": damaged, "unsolved": ps.Model(models["right"].oseries.series)}
+    days = 3
+    return check_models(source, quantities={"t95": lambda p: days * p["s_a"]}, tol=0.1, bias=0.6)
+
+
+def test_each_row_has_the_users_own_interval_and_its_own_verdict(network, models):
+    assert network.table.columns[:9].tolist() == COLUMNS
+    table = network.table.set_index(["model", "parameter"])
+    stored = models["right"].parameters.loc["s_a"]
+    own = stored["optimal"] + np.array([0, -1.959964, 1.959964]) * stored["stderr"]
+    assert table.loc[("right", "s_a"), COLUMNS[2:5]].tolist() == pytest.approx(own)
+    assert table.loc[("right", "t95"), COLUMNS[2:5]].tolist() == pytest.approx(3 * own, rel=1e-3)
+    assert table.verdict["right"].tolist() == ["pass", "pass", "pass", "not judged", "pass"]
+    assert set(table.verdict["=A1"]) == {"fail"}
+    assert "misses too often" in table.reason["=A1", "s_A"]
+
+
+def test_the_figures_are_those_of_a_plain_check_of_the_twin(network, models):
+    def body(calib, synthetic):
+        data = synthetic.like(models["=A1"])
+        calib.record(fit_pastas(data), data.truth)
+
+    own = network.table.query("model == '=A1' and parameter != 't95'")
+    assert run_study(body, runs=int(own.runs.iloc[0])).summary.coverage.tolist() == own.coverage.tolist()
+
+
+def test_a_parameter_on_its_bound_is_judged_on_its_misses_alone(network):
+    (one,) = (one for one in network.results[2].parameters if one.on_bound)
+    assert (one.name, one.on_bound, one.allowed, one.bias_limit) == ("s_f", "upper", [0.85, 1], None)
+    assert (one.verdict, abs(one.bias) > 0.4) == ("pass", True)
+    assert "upper bound" in one.reason
+
+
+def test_an_unusable_model_fails_alone_with_its_cause(network):
+    rows = network.models.set_index("model")
+    assert rows.verdict.tolist() == ["pass", "fail", "pass", "error", "error"]
+    assert "is damaged" in rows.reason["damaged"]
+    assert "is not solved" in rows.reason["unsolved"]
+
+
+def test_it_shows_as_a_table_and_writes_its_files(network, tmp_path):
+    assert "<td>=A1</td>" in network._repr_html_()
+    assert "misses too often" in " ".join(repr(network).split())
+    network.to_html(tmp_path / "new" / "network.html")
+    assert "=A1" in (tmp_path / "new" / "network.html").read_text("utf-8")
+    network.to_csv(tmp_path / "network.csv")
+    assert pd.read_csv(tmp_path / "network.csv").coverage.tolist() == pytest.approx(
+        network.table.coverage.tolist(), nan_ok=True, abs=1e-3
+    )
+
+
+def test_a_pattern_may_miss_some_models_but_not_all(models, here):
+    with pytest.raises(CalibError, match=r"'rch_\*' in params= matches nothing. The names are s_A"):
+        check_models(models, params="rch_*", **here)
+    table = check_models({name: models[name] for name in ("=A1", "bounded")}, params="*_f", **here).table
+    assert table.query("verdict != 'not judged'")[["model", "parameter"]].values.tolist() == [["bounded", "s_f"]]
+
+
+def test_a_time_limit_gives_every_model_runs_and_no_figures_from_too_few(models, here, monkeypatch):
+    monkeypatch.setattr(well, "fit_pastas", lambda data: time.sleep(0.1) or fit_pastas(data))
+    monkeypatch.setattr(well, "examine", lambda *args: (None, None))
+    network = check_models(dict.fromkeys("abcdef", models["right"]), max_time=5, **here)
+    assert set(network.models.verdict) == {"undecided"}
+    assert network.models.runs.between(1, 49).all()
+    assert network.table.coverage.isna().all()
+    assert network.table.estimate.notna().all()
+    assert "max_time ran out" in network.table.reason[0]
+
+
+def test_a_model_that_is_cut_short_goes_on_with_what_the_others_leave(models, here, monkeypatch):
+    from pytest_coverage_calib.engine.sharing.shares import Shares
+
+    source = {"a": models["=A1"]}
+    whole, cuts = check_models(source, **here), iter([0, 0, 0, 0])
+    monkeypatch.setattr(Shares, "take", lambda *args: next(cuts, np.inf))
+    assert check_models(source, max_time=300, **here).table.equals(whole.table)
+    assert next(cuts, "all used") == "all used"
+
+
+def test_a_fit_that_hangs_costs_one_failed_fit(project, models, monkeypatch):
+    models["=A1"].to_file(project.path / "well.pas")
+    fits = iter(range(10**6))
+    monkeypatch.setattr(well, "fit_pastas", lambda data: time.sleep(1000 * (next(fits) == 2)) or fit_pastas(data))
+    monkeypatch.setattr(well, "_LEAST_PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(well, "_HUNG_AFTER", 20)
+    (check,) = project.run("--calib-models=well.pas").checks
+    assert check["failed_fits"] == {"over 20 times as long as the quickest fit": 1}
+
+
+@pytest.mark.slow
+def test_a_model_that_kills_its_process_fails_alone(models):
+    deadly = {"deadly": models["right"], "other": models["=A1"]}
+    network = check_models(deadly, quantities={"q": lambda p: os._exit(1) if "noise_alpha" in p else p["s_a"]})
+    assert network.models.verdict.tolist() == ["error", "fail"]
+    assert "killed the process" in network.models.reason[0]
+
+
+@pytest.mark.slow
+def test_lambdas_work_on_any_executor_and_baselines_have_a_folder(models, tmp_path):
+    with ProcessPoolExecutor(2, get_context("spawn")) as executor:
+        options = {"executor": executor, "baseline": tmp_path, "quantities": {"q": lambda p: p["s_a"] ** 2}}
+        check_models({"a": models["=A1"]}, save=True, runs=110, **options)
+        assert check_models({"a": models["=A1"]}, **options).models[["verdict", "runs"]].values.tolist() == [
+            ["pass", 101]
+        ]
+
+
+@pytest.mark.slow
+def test_a_store_gives_the_same_figures_in_pytest_and_from_a_script(project, models):
+    pytest.importorskip("pastastore")
+    from stores import store_of
+
+    store = store_of({"B 12.1": models["right"], "=A1": models["=A1"]}, project.path / "wells")
+    store.to_zip(project.path / "wells.zip", progressbar=False)
+    flags = ["--calib-models-tol=0.1", "--calib-models-params=*_A, *_a", "--calib-decide=all", "--calib-csv=all.csv"]
+    result = project.run("-n2", "--calib-models=wells.zip", *flags)
+    result.assert_outcomes(passed=1, failed=1)
+    check_models(store, tol=0.1, params=["*_A", "*_a"]).to_csv(project.path / "script.csv")
+    assert (project.path / "all.csv").read_bytes() == (project.path / "script.csv").read_bytes()
+    assert "--calib-models=wells.zip::=A1" in result.text
+    assert len(project.run("--calib-models=wells.zip::=A1", "--calib-replay=1").checks) == 1
