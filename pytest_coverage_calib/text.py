@@ -25,7 +25,17 @@ def percent_beside(share: float, edges: Iterable[float]) -> str:
 def number(value: float, spec: str = ".4g") -> str:
     if math.isnan(value):
         return ""
+    if spec == ".4g" and 9999 <= abs(value) < 1e6:
+        return format(value, ".0f")
     return format(value, "+.1e" if spec.endswith("f") and abs(value) >= 1000 else spec)
+
+
+def interval(low: float, high: float) -> str:
+    """With enough digits to tell its ends apart, as for a datum far above sea level."""
+    if math.isnan(low) or math.isnan(high):
+        return ""
+    digits = next((digits for digits in range(4, 8) if number(low, f".{digits}g") != number(high, f".{digits}g")), 4)
+    return f"{number(low, f'.{digits}g')} to {number(high, f'.{digits}g')}"
 
 
 def allowed_range(low: float, high: float) -> str:

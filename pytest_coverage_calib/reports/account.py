@@ -9,15 +9,11 @@ from ..text import counted, level
 from . import grids
 from .causes import likely_cause
 from .notes import notes
-
-MODELS_LEGEND = (
-    "The verdict is the twin's, which assumes that the model is right. widen: the factor by which the intervals "
-    "must widen to reach the target. held-out: the share of the last quarter of the real heads that the prediction "
-    "interval holds after a refit on the rest; it does not fail the test."
-)
+from .twins import in_own_terms
 
 _LEGEND = {
     "coverage": "In brackets is a 95% interval for the coverage.",
+    "stated interval": "The estimate and the stated interval are from the real heads.",
     "se/sd": "sd is the spread of the estimates, and se what the fits claim it is.",
     "shift/sd": "width and shift are against the baseline; sd is the spread of its estimates.",
     "open": "An open row was not yet decided when the check ended.",
@@ -66,7 +62,7 @@ def account_of(result: CheckResult) -> Account:
         grids.verdict_word(result),
         _standing(result),
         _headlines(result),
-        cause and f"Likely cause: {cause.text}",
+        cause and in_own_terms(f"Likely cause: {cause.text}", result),
         table,
         _legend(table),
         notes(result),
@@ -90,7 +86,7 @@ def _headlines(result: CheckResult) -> list[str]:
         return result.error.splitlines()
     if result.unfinished:
         return [f"Unfinished after {counted(result.runs, 'run')}: {result.unfinished}."]
-    return result.findings
+    return [in_own_terms(finding, result) for finding in result.findings]
 
 
 def _legend(table: grids.Grid) -> str:
@@ -106,7 +102,7 @@ def _oddities(result: CheckResult) -> list[Oddity]:
             # Some misses are as it should be, so those are listed only for the worst parameter of a failure.
             if kind in ("failed", "collapsed", "clipped", "at_bound") or (position == 0 and result.verdict != "pass"):
                 for index in one.examples.get(kind, [])[: 10 if kind == "clipped" else 2]:
-                    found.setdefault(index, what.format(one.name))
+                    found.setdefault(index, in_own_terms(what.format(one.name), result))
     if not found and result.verdict == "fail" and result.runs and not result.error:
         found[0] = "the first replicate"
     return [Oddity(index, what, result.replay_command(index)) for index, what in found.items()]

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
-from ..text import allowed_range, number, percent, percent_beside
+from ..text import allowed_range, interval, number, percent, percent_beside
 
 _MEASURES = {
     "bias": "bias",
@@ -25,12 +25,12 @@ class Grid(NamedTuple):
     optional: tuple[str, ...] = ()
 
 
-def _grid(rows: list[dict[str, str]], optional: tuple[str, ...] = ()) -> Grid:
+def grid(rows: list[dict[str, str]], optional: tuple[str, ...] = ()) -> Grid:
     header = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
     return Grid(header, [[row[name] for name in header] for row in rows], optional)
 
 
-def _coverage(one: ParameterResult) -> str:
+def coverage(one: ParameterResult) -> str:
     if not one.coverage_interval:
         return ""
     low, high = one.coverage_interval
@@ -46,29 +46,42 @@ def _verdict(one: ParameterResult, result: CheckResult) -> str:
     return {"pass": "ok", "undecided": "open"}.get(one.verdict, NOT_JUDGED)
 
 
+def is_shown(one: ParameterResult, result: CheckResult) -> bool:
+    """In a check's own table. An early failure shows its open rows too, with their wide intervals, as clues."""
+    return result.shows_figures_of(one) or (result.verdict == "fail" and not result.model)
+
+
+def _known_value(one: ParameterResult, result: CheckResult) -> dict[str, str]:
+    """A twin's is the user's own estimate, which nobody should take for the truth about her well."""
+    if result.model or not math.isnan(one.estimate):
+        stated = interval(one.stated_low, one.stated_high)
+        return {"truth": "", "estimate": number(one.estimate), "stated interval": stated}
+    truth = "" if one.kind == "band" else "varies" if one.truth_varies else number(one.truth)
+    return {"truth": truth, "estimate": "", "stated interval": ""}
+
+
 def parameters(result: CheckResult) -> Grid:
     rows = []
     for one in result.parameters:
-        row = {
-            "parameter": one.name,
-            "truth": "" if one.kind == "band" else "varies" if one.truth_varies else number(one.truth),
-        }
+        row = {}
         if result.mode == "baseline":
             change = one.change
             row["before"] = percent(change.coverage_before) if change else "new"
-            row["coverage"] = _coverage(one)
+            row["coverage"] = coverage(one)
             row["width"] = (
                 number(change.width_ratio, ".3g") + "x" if change and not math.isnan(change.width_ratio) else ""
             )
             row["shift/sd"] = number(change.shift, "+.2f") if change else ""
         else:
-            row["coverage"] = _coverage(one)
+            row["coverage"] = coverage(one)
             row["allowed"] = allowed_range(*one.allowed).replace("% to ", "-") if one.allowed else ""
             row["bias/sd"] = number(one.bias, "+.2f")
             row["se/sd"] = number(one.se_over_sd, ".2f")
             row["widen"] = number(one.widen, ".2f")
-        rows.append(row | {"verdict": _verdict(one, result)})
-    return _grid(rows, ("se/sd", "widen", "truth", "allowed"))
+        if not is_shown(one, result):
+            row = dict.fromkeys(row, "")
+        rows.append({"parameter": one.name} | _known_value(one, result) | row | {"verdict": _verdict(one, result)})
+    return grid(rows, ("se/sd", "widen", "truth", "allowed", "stated interval"))
 
 
 def measures(result: CheckResult) -> Grid:
@@ -76,12 +89,14 @@ def measures(result: CheckResult) -> Grid:
         found = one.measures.get(name)
         return f"{number(found['value'], '.3g')} ({number(found['mc_error'], '.2g')})" if found else ""
 
-    return _grid(
+    return grid(
         [
             {"parameter": one.name}
             | {title: cell(one, name) for name, title in _MEASURES.items()}
             | {f"too {word}": str(one.counts.get(kind, "")) for kind, word in (("below", "low"), ("above", "high"))}
             for one in result.parameters
+            if one.measures or one.counts
+            if is_shown(one, result)
         ],
         ("MSE", "SE error, %", "coverage", "bias-eliminated"),
     )
@@ -104,30 +119,12 @@ def agreement(result: CheckResult) -> Grid:
 
 
 def extras(result: CheckResult) -> Grid:
-    return _grid(
+    return grid(
         [
             {"extra": name} | {key: number(value) for key, value in found.items()}
             for name, found in result.extras.items()
         ]
     )
-
-
-def worst_parameter(result: CheckResult) -> ParameterResult | None:
-    measured = [one for one in result.parameters if not math.isnan(one.coverage)]
-    return min(measured, key=lambda one: one.severity(result.target), default=None)
-
-
-def worst_first(results: list[CheckResult]) -> list[CheckResult]:
-    def rank(result: CheckResult) -> tuple[int, bool, float]:
-        worst = worst_parameter(result)
-        holds = not result.held_out or result.held_out["verdict"] != "fail"
-        return (
-            ("fail", "undecided", "pass").index(result.verdict),
-            holds,
-            worst.severity(result.target)[2] if worst else -2,
-        )
-
-    return sorted(results, key=rank)
 
 
 def verdict_word(result: CheckResult) -> str:
@@ -138,41 +135,3 @@ def verdict_word(result: CheckResult) -> str:
     if result.error:
         return "ERROR"
     return "SAVED" if result.mode == "save" and result.verdict == "pass" else result.verdict.upper()
-
-
-def overview(results: list[CheckResult]) -> Grid:
-    rows = []
-    for result in worst_first(results):
-        worst = worst_parameter(result)
-        rows.append(
-            {
-                "check": result.id,
-                "verdict": verdict_word(result),
-                "against": "baseline" if result.mode in ("baseline", "save") else "target",
-                "runs": str(result.runs),
-                "worst": worst.name if worst else "",
-                "coverage": _coverage(worst) if worst else "",
-            }
-        )
-    return _grid(rows)
-
-
-def models(results: list[CheckResult]) -> Grid:
-    rows = []
-    for result in worst_first([result for result in results if result.model]):
-        worst, held_out = worst_parameter(result), result.held_out
-        acted_on = [one for one in result.parameters if one.allowed or (one.change and not one.nuisance)]
-        factors = [one.widen for one in acted_on if not math.isnan(one.widen)]
-        real = f"{percent(held_out['coverage'], 0)} {held_out['verdict']}".strip() if held_out else ""
-        rows.append(
-            {
-                "model": result.model or "",
-                "verdict": verdict_word(result),
-                "runs": str(result.runs),
-                "worst": worst.name if worst else "",
-                "coverage": percent(worst.coverage, 0) if worst else "",
-                "widen": number(max(factors), ".2f") if factors else "",
-                "held-out": real.replace("fail", "FAIL"),
-            }
-        )
-    return _grid(rows, ("runs",))

@@ -1,21 +1,28 @@
 """One self-contained page."""
 
+import base64
+import hashlib
 import io
 import math
 import re
 from dataclasses import dataclass
+from importlib.resources import files
 from itertools import groupby
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from ..engine.result import CheckResult, RunResult
-from ..text import allowed_range, percent, printable
-from . import grids, plots
-from .account import MODELS_LEGEND, account_of, tally
+from ..text import allowed_range, level, percent, printable
+from . import grids, held_out, overview, plots
+from .account import account_of, tally
+from .rows import WORST_FIRST, name_of, worst_parameter
+from .twins import in_own_terms, is_twin
+from .well_plot import GRID, well_plot
 
-# Drawing is nearly all of the time and size, so the worst checks get the plots.
+# Drawing is nearly all of the time and size, so the worst checks get the plots. A well's own plot counts as one.
 _MOST_PANELS = 190
 _AXES_BOX = (0.23, 0.17, 0.7, 0.67)
 _COORDINATE = re.compile(r"(?<=\d\.\d)\d+")
@@ -36,8 +43,8 @@ class Gauge:
 
 
 def _gauge(result: CheckResult) -> Gauge | None:
-    worst = grids.worst_parameter(result)
-    if worst is None:
+    worst = worst_parameter(result)
+    if worst is None or not worst.coverage_interval:
         return None
     allowed, reference = worst.allowed, f"allowed {allowed_range(*worst.allowed)}" if worst.allowed else ""
     if worst.change:
@@ -66,28 +73,47 @@ def _svg(panel: plots.Panel) -> Markup:
     return Markup(re.sub(r'<g id="[^"]*"', "<g", re.sub(r">\s+<", "><", svg)))  # Matplotlib has escaped its text.
 
 
-def to_html(run: RunResult) -> str:
-    checks, room = [], _MOST_PANELS
-    with plots.style():
-        for result in grids.worst_first(run.checks):
-            panels = plots.panels(result)
-            drawn = panels if len(panels) <= room else []
-            room -= len(drawn)
-            checks.append(
-                {
-                    "account": account_of(result),
-                    "gauge": _gauge(result),
-                    "groups": [
-                        (group, plots.CAPTIONS[group], [(panel.title, _svg(panel)) for panel in members])
-                        for group, members in groupby(drawn, lambda panel: panel.group)
-                    ],
-                    "undrawn": len(drawn) < len(panels),
-                    "left_out": result.plots["left_out"] if result.plots else 0,
-                    "measures": grids.measures(result),
-                    "agreement": grids.agreement(result),
-                    "extras": grids.extras(result),
-                }
+def _section(result: CheckResult, panels: list[plots.Panel], *, draw: bool) -> dict[str, Any]:
+    data = result.plots or {}
+    return {
+        "name": name_of(result),
+        "account": account_of(result),
+        "lines": overview.lines_of(result, judged_only=False),
+        "well": well_plot(data.get("well")),
+        "gauge": _gauge(result),
+        "groups": [
+            (
+                group,
+                plots.CAPTIONS[group] if group == "Bands" else in_own_terms(plots.CAPTIONS[group], result),
+                [(panel.title, _svg(panel)) for panel in members],
             )
+            for group, members in groupby(panels if draw else [], lambda panel: panel.group)
+        ],
+        "undrawn": not draw,
+        "left_out": data.get("left_out", 0) if panels else 0,
+        "measures": grids.measures(result),
+        "agreement": grids.agreement(result),
+        "extras": grids.extras(result),
+    }
+
+
+def _sections(results: list[CheckResult]) -> list[dict[str, Any]]:
+    sections, room = [], max(_MOST_PANELS - sum("well" in (result.plots or {}) for result in results), 0)
+    with plots.style():
+        for result in overview.worst_first(results):
+            has_figures = any(grids.is_shown(one, result) for one in result.parameters)
+            panels = plots.panels(result) if has_figures else []
+            draw = len(panels) <= room
+            room -= draw * len(panels)
+            sections.append(_section(result, panels, draw=draw))
+    return sections
+
+
+def to_html(run: RunResult) -> str:
+    checks = _sections(run.checks)
+    # Read as text, its line ends are those that a browser hashes, whatever the checkout's.
+    script = files(__package__).joinpath("sort.js").read_text("utf-8")
+    targets = {result.target for result in run.checks if not math.isnan(result.target)}
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -97,5 +123,19 @@ def to_html(run: RunResult) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     return environment.get_template("page.html").render(
-        run=run, tally=tally(run), checks=checks, models=grids.models(run.checks), models_legend=MODELS_LEGEND
+        run=run,
+        tally=tally(run),
+        checks=checks,
+        columns={name for check in checks for line in check["lines"] for name, cell in line.cells.items() if cell},
+        only_models=bool(run.checks) and all(result.model for result in run.checks),
+        only_twins=bool(run.checks) and all(map(is_twin, run.checks)),
+        any_twin=any(map(is_twin, run.checks)),
+        any_held_out=any(result.held_out for result in run.checks),
+        level=level(targets.pop() if len(targets) == 1 else 0.95),
+        held_out=held_out,
+        severity=WORST_FIRST.index,
+        finite=lambda value: value is not None and math.isfinite(value),
+        grid=GRID,
+        script=Markup(script),
+        script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
     )

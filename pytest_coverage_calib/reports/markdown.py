@@ -4,11 +4,12 @@ import re
 
 from ..engine.result import RunResult
 from ..text import printable
-from . import grids
-from .account import MODELS_LEGEND, Account, account_of, tally
+from . import grids, overview
+from .account import Account, account_of, tally
 
 # GitHub drops a summary over 1 MiB.
 _MOST_BYTES = 900_000
+_WORDS = ("parameter", "reason", "held-out heads")
 _SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w+-]+:|//)|(?<=www)\.")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _LIST_MARK = re.compile(r"^(\d*)([-+=.)])")
@@ -30,7 +31,7 @@ def _command(command: str) -> str:
 def _table(grid: grids.Grid) -> str:
     if not grid.rows:
         return ""
-    rule = [":--", *["--:"] * (len(grid.header) - 1)]
+    rule = [":--", *(":--" if name in _WORDS else "--:" for name in grid.header[1:])]
     rows = [list(map(_text, grid.header)), rule, *(list(map(_text, row)) for row in grid.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
@@ -39,22 +40,22 @@ def _check(account: Account) -> list[str]:
     blocks = [f"### {account.verdict}: {_text(account.result.id)}", _paragraph(account.standing)]
     blocks += map(_paragraph, [*account.headlines, account.cause or ""])
     blocks += [_table(account.table), _table(grids.agreement(account.result)), *map(_paragraph, account.notes)]
-    for odd in account.oddities[:1]:
+    for odd in [odd for odd in account.oddities[:1] if odd.command]:
         blocks += [_paragraph(f"Look at {odd.what}:"), _command(odd.command)]
     return blocks
 
 
 def to_markdown(run: RunResult) -> str:
-    blocks = [f"## Calibration: {tally(run)}", _table(grids.overview(run.checks))]
-    if models := _table(grids.models(run.checks)):
-        blocks += [models, _paragraph(MODELS_LEGEND)]
+    blocks = [f"## Calibration: {tally(run)}", _table(overview.checks(run.checks))]
+    if models := _table(overview.models(run.checks)):
+        blocks += [models, _paragraph(overview.MODELS_LEGEND), _table(overview.real_heads(run.checks))]
     blocks += [_paragraph(f"Not run ({reason}): {name}") for name, reason in run.not_run.items()]
     blocks += [_paragraph(f"Unused baseline: {path}") for path in run.unused_baselines]
     blocks += map(_paragraph, run.remarks)
     if run.resume:
         blocks += ["Continue with:", _command(run.resume)]
     size = len("".join(blocks).encode())
-    for result in grids.worst_first(run.checks):
+    for result in overview.worst_first(run.checks):
         details = _check(account_of(result))
         size += len("\n\n".join(details).encode())
         if size > _MOST_BYTES:

@@ -2,6 +2,20 @@
 
 from ..engine.result import NOT_JUDGED, CheckResult
 from ..text import counted, listed, number, percent
+from . import held_out
+
+
+def cautions(result: CheckResult) -> list[str]:
+    """In a few words each: what the one line of a passing check must not lose."""
+    findings = " ".join(result.findings)
+    found = [words for words in ("NOT CALIBRATED", "close call") if words in findings]
+    if result.failed_fits:
+        found.append(counted(sum(result.failed_fits.values()), "failed fit"))
+    if result.reads_index:
+        found.append("reads calib.index")
+    if result.messages:
+        found.append("warnings")
+    return found
 
 
 def notes(result: CheckResult) -> list[str]:
@@ -34,6 +48,6 @@ def notes(result: CheckResult) -> list[str]:
             f"Start values: {twin['start']}. Solve settings: {twin['solve']}."
         )
     if result.held_out:
-        lines.append(f"Real heads, {result.held_out['verdict']}: {result.held_out['message']}")
+        lines.append(held_out.in_full(result.held_out))
     lines += [f"In {counted(count, 'run')}: {kind}" for kind, count in list(result.messages.items())[:3]]
     return lines + result.remarks

@@ -17,6 +17,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..engine.result import CheckResult
 from ..text import level, printable
+from .twins import is_twin
 
 PANEL_INCHES = (3.5, 2.8)
 _BLUE, _RED, _GREY, _PALE = "#0072b2", "#c43e00", "#444444", "#dcebdd"
@@ -70,18 +71,18 @@ def style() -> Iterator[None]:
 
 def panels(result: CheckResult) -> list[Panel]:
     data = result.plots
-    if not data:
+    if not data or "path" not in data:
         return []
-    found = []
+    found, known = [], "original" if is_twin(result) else "truth"
     if data["path"]:
         found.append(Panel("Decision", data["path"]["name"], partial(_path, data["path"])))
     if data["parameters"]:
         found.append(Panel("Decision", "All levels", partial(_levels, data["parameters"])))
     for group, key, draws in (
-        ("Before and after", "changes", [_change]),
+        ("Before and after", "changes", [partial(_change, known)]),
         ("Bands", "bands", [partial(_band, result.target)]),
-        ("Intervals", "parameters", [partial(_zip, result.target)]),
-        ("Estimates", "parameters", [_histogram]),
+        ("Intervals", "parameters", [partial(_zip, known, result.target)]),
+        ("Estimates", "parameters", [partial(_histogram, known)]),
         ("Estimators", "pairs", [_overlay, _scatter]),
         ("Bootstrap", "draws", [_bootstrap]),
     ):
@@ -181,7 +182,7 @@ def _levels(parameters: list[Data], axes: Axes) -> None:
     _legend(axes, entries)
 
 
-def _zip(target: float, data: Data, axes: Axes) -> None:
+def _zip(known: str, target: float, data: Data, axes: Axes) -> None:
     low, high, rank, centre = (np.array(data["low"]), np.array(data["high"]), np.array(data["rank"]), data["centre"])
     holds = (low <= centre) & (centre <= high)
     entries = []
@@ -189,14 +190,14 @@ def _zip(target: float, data: Data, axes: Axes) -> None:
         gap = np.full(which.sum(), np.nan)
         ends, heights = np.column_stack([low[which], high[which], gap]).ravel(), np.repeat(rank[which], 3)
         entries.append((axes.plot(ends, heights, color=colour, linewidth=1, marker=marker, markersize=3)[0], label))
-    entries.append((axes.axvline(centre, color="black", linewidth=1), "truth"))
+    entries.append((axes.axvline(centre, color="black", linewidth=1), known))
     entries.append((axes.axhline(target, color=_GREY, linestyle="--", linewidth=1), level(target)))
     reach = 1.5 * np.quantile(np.maximum(high - centre, centre - low), 0.9)
     if reach > 0:
         axes.set_xlim(max(low.min() - reach / 20, centre - reach), min(high.max() + reach / 20, centre + reach))
         axes.set_xlim(min(axes.get_xlim()[0], centre - reach / 20), max(axes.get_xlim()[1], centre + reach / 20))
     axes.yaxis.set_major_formatter(lambda share, _: level(share))
-    axes.set(ylim=(0, 1.02), ylabel="rank", xlabel="interval - truth" if data["relative"] else "interval")
+    axes.set(ylim=(0, 1.02), ylabel="rank", xlabel=f"interval - {known}" if data["relative"] else "interval")
     _legend(axes, entries)
 
 
@@ -214,11 +215,11 @@ def _normal(axes: Axes, edges: list[float], centre: float, sd: float, dashes: st
     return [(axes.plot(at, density, dashes, color=_RED if dashes == "-" else _GREY, linewidth=1.4)[0], label)]
 
 
-def _histogram(data: Data, axes: Axes) -> None:
+def _histogram(known: str, data: Data, axes: Axes) -> None:
     entries = [_bars(axes, data["edges"], data["density"], "estimates")]
     entries += _normal(axes, data["edges"], data["centre"], data["stderr"], "-", "claimed")
-    entries.append((axes.axvline(data["centre"], color="black", linestyle=":", linewidth=1), "truth"))
-    axes.set_xlabel("estimate - truth" if data["relative"] else "estimate")
+    entries.append((axes.axvline(data["centre"], color="black", linestyle=":", linewidth=1), known))
+    axes.set_xlabel(f"estimate - {known}" if data["relative"] else "estimate")
     _legend(axes, entries, 3)
 
 
@@ -258,11 +259,11 @@ def _band(target: float, data: Data, axes: Axes) -> None:
     _legend(axes, [(achieved, "achieved"), (nominal, level(target))])
 
 
-def _change(data: Data, axes: Axes) -> None:
+def _change(known: str, data: Data, axes: Axes) -> None:
     (before,) = axes.plot(*data["before"], "o", color=_GREY, markerfacecolor="none", markersize=4, markeredgewidth=0.7)
     (after,) = axes.plot(*data["after"], "x", color=_RED, markersize=4, markeredgewidth=0.9)
     left, right = axes.get_xlim()
     top, far = 1.1 * axes.get_ylim()[1], max(abs(left), abs(right))
     axes.plot([-far, 0, far], [far, 0, far], color="#999999", linewidth=1)
-    axes.set(xlim=(-far, far), ylim=(0, top), xlabel="estimate - truth", ylabel="half-width")
+    axes.set(xlim=(-far, far), ylim=(0, top), xlabel=f"estimate - {known}", ylabel="half-width")
     _legend(axes, [(before, "baseline"), (after, "now")])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+from .twins import in_own_terms
 
 Row = dict[str, Any]
 
@@ -65,7 +66,7 @@ def reason_of(result: CheckResult) -> str:
         return " ".join(" ".join(line for line in result.error.splitlines() if "--calib-replay" not in line).split())
     if result.unfinished:
         return f"Unfinished: {result.unfinished}."
-    return next(iter(result.findings), "")
+    return in_own_terms(next(iter(result.findings), ""), result)
 
 
 def _widen(one: ParameterResult, result: CheckResult) -> float:

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..engine.result import CheckResult, RunResult
-from ..text import counted, printable
-from . import grids
-from .account import MODELS_LEGEND, Account, account_of
+from ..text import counted, percent_beside, printable
+from . import grids, held_out, overview
+from .account import Account, account_of, tally
+from .notes import cautions
+from .rows import name_of, reason_of, worst_parameter
 
 _INDENT = "    "
-_TABLES_FOR_AT_MOST = 15
+_LEAST_FOR_A_REASON = 40
+_TWINS = "The verdict of a twin assumes that its model is right."
 
 
 def _cells_wide(text: str) -> int:
@@ -37,6 +40,10 @@ class Terminal:
         )
 
     def table(self, grid: grids.Grid, indent: str = "") -> list[str]:
+        return [line for lines in self._rows(grid, indent) for line in lines]
+
+    def _rows(self, grid: grids.Grid, indent: str) -> list[list[str]]:
+        """The lines of the header, then those of each row."""
         if not grid.rows:
             return []
         columns = [
@@ -51,15 +58,16 @@ class Terminal:
                 columns[1:] = [column for column in columns[1:] if column[0] != name]
         widths = [max(map(_cells_wide, column)) for column in columns]
         widths[0] = max(widths[0] - max(excess(), 0), len(columns[0][0]))
-        lines = []
+        rows = []
         for name, *cells in zip(*columns, strict=True):
+            lines = []
             if _cells_wide(name) > widths[0]:  # A long name gets a line of its own.
                 lines.append(indent + name)
                 name = ""
             padded = [name + " " * (widths[0] - _cells_wide(name))]
             padded += [" " * (width - _cells_wide(cell)) + cell for cell, width in zip(cells, widths[1:], strict=True)]
-            lines.append((indent + "  ".join(padded)).rstrip())
-        return lines
+            rows.append([*lines, (indent + "  ".join(padded)).rstrip()])
+        return rows
 
     def failure(self, result: CheckResult) -> str:
         account = account_of(result)
@@ -78,13 +86,13 @@ class Terminal:
 
     def summary(self, run: RunResult, verbosity: int) -> Iterator[tuple[str, str]]:
         """Each line, with the verdict that it opens with if it does."""
-        checks = [result for result in run.checks if not result.model or verbosity > 0]
-        with_tables = verbosity > 0 or (verbosity == 0 and len(checks) <= _TABLES_FOR_AT_MOST)
-        for result in checks:
-            account = account_of(result)
-            yield result.verdict, printable(f"{account.verdict}  {result.id}", self.encoding)
-            yield from (("", line) for line in self._details(account, with_tables, verbosity))
-        lines = self._models(run.checks)
+        for result in run.checks:
+            if verbosity > 0 or not result.model:
+                yield from self._check(result, verbosity)
+        yield from self.models(run.checks)
+        lines = []
+        if verbosity <= 0 and any(result.twins and not result.model for result in run.checks):
+            lines += self.paragraph(_TWINS)
         if stopped := [name for name, reason in run.not_run.items() if reason != "skipped"]:
             lines.append(f"{counted(len(stopped), 'check')} did not run.")
         if run.unused_baselines:
@@ -93,30 +101,73 @@ class Terminal:
         lines += self._paragraphs(run.remarks + ([f"Continue with:  {run.resume}"] if run.resume else []))
         yield from (("", line) for line in lines)
 
-    def _details(self, account: Account, with_tables: bool, verbosity: int) -> list[str]:
-        result, worst = account.result, grids.worst_parameter(account.result)
+    def _check(self, result: CheckResult, verbosity: int) -> Iterator[tuple[str, str]]:
+        if result.verdict == "pass" and verbosity <= 0:
+            yield result.verdict, self._one_line(result, result.id, with_worst=True)
+            lines = self._paragraphs(result.remarks, _INDENT)
+        else:
+            account = account_of(result)
+            yield result.verdict, printable(f"{account.verdict}  {result.id}", self.encoding)
+            lines = self._details(account, verbosity)
+        yield from (("", line) for line in lines)
+
+    def _one_line(self, result: CheckResult, name: str, *, with_worst: bool) -> str:
+        facts = [counted(result.runs, "run")] if result.error is None else []
+        if facts and result.mode == "baseline":
+            facts[0] += " against its baseline"
+        if facts and result.seed:
+            facts.append(f"seed {result.seed}")
+        if with_worst and (worst := worst_parameter(result)):
+            facts.append(f"worst {worst.name} {percent_beside(worst.coverage, worst.allowed or ())}")
+        facts = [", ".join(facts), *cautions(result)]
+        return printable(f"{grids.verdict_word(result)}  {name}  {'; '.join(facts)}".rstrip(), self.encoding)
+
+    def _details(self, account: Account, verbosity: int) -> list[str]:
+        result, worst = account.result, worst_parameter(account.result)
         opening = account.standing
-        if worst and not (with_tables and result.verdict == "pass"):
+        if worst and result.verdict != "pass":
             opening += f"; worst is {worst.name}, at {worst.coverage:.1%}"
         lines = self._paragraphs([f"{opening}."] if opening else [], _INDENT)
-        if result.verdict != "pass" and verbosity <= 0:  # The failure above has the rest.
+        if verbosity <= 0:  # The failure above has the rest.
             return lines + self._paragraphs(account.headlines[:1] + result.remarks, _INDENT)
-        if with_tables:
-            more = [grids.measures(result), grids.extras(result)] if verbosity > 0 else []
-            for grid in (account.table, grids.agreement(result), *more):
-                lines += self.table(grid, _INDENT)
+        for grid in (account.table, grids.agreement(result), grids.measures(result), grids.extras(result)):
+            lines += self.table(grid, _INDENT)
         return lines + self._paragraphs(account.headlines + account.notes, _INDENT)
 
-    def _models(self, results: list[CheckResult]) -> list[str]:
-        lines = self.table(grids.models(results))
-        if lines:
-            lines += self.paragraph(MODELS_LEGEND)
-        for result in results:
-            if result.model and result.verdict == "pass":
-                account = account_of(result)
-                lines += self._paragraphs([f"{result.model}: {account.standing}."])
-                lines += self._paragraphs(account.headlines + account.notes, _INDENT)
-        return lines
+    def models(self, results: list[CheckResult]) -> Iterator[tuple[str, str]]:
+        """One table for all stored models: the line of each, and under it a row for each judged parameter."""
+        models = overview.worst_first([result for result in results if result.model])
+        rows = [[line.cells for line in overview.parameter_lines(result, judged_only=True)] for result in models]
+        header, *laid_out = self._rows_with_reasons([row for own in rows for row in own])
+        yield from (("", line) for line in header)
+        remaining = iter(laid_out)
+        for result, own in zip(models, rows, strict=True):
+            yield result.verdict, self._one_line(result, name_of(result), with_worst=not own)
+            lines = [] if overview.is_told_by_its_parameters(result) else self.paragraph(reason_of(result), "  ")
+            lines += [line for _ in own for line in next(remaining)]
+            if result.held_out:
+                lines += self.paragraph(f"Held-out heads: {held_out.in_brief(result.held_out)}", "  ")
+            yield from (("", line) for line in lines + self._paragraphs(result.remarks, "  "))
+        if models:
+            yield from (("", line) for line in ["", *self.paragraph(overview.MODELS_LEGEND)])
+
+    def _rows_with_reasons(self, rows: list[dict[str, str]]) -> list[list[str]]:
+        """The lines of the header, then those of each row. A reason goes under its row unless there is room beside."""
+        figures = grids.grid([row | {"reason": ""} for row in rows], ("stated interval", "estimate"))
+        header, *laid_out = self._rows(figures, "  ") or [[]]
+        used = max(map(_cells_wide, header), default=0) + 2
+        beside = min(self.width, 120) - used >= _LEAST_FOR_A_REASON
+        for lines, row in zip(laid_out, rows, strict=True):
+            reason = self.paragraph(row["reason"], " " * used if beside else "      ")
+            if beside and reason:
+                lines[-1] += reason.pop(0)[_cells_wide(lines[-1]) :]
+            lines += reason
+        return [[f"{line}  reason" if beside else line for line in header], *laid_out]
 
     def _paragraphs(self, texts: list[str], indent: str = "") -> list[str]:
         return [line for text in texts for line in self.paragraph(text, indent)]
+
+
+def network_text(results: list[CheckResult], width: int) -> str:
+    lines = [line for _, line in Terminal(width).models(results)]
+    return "\n".join([f"{counted(len(results), 'model')}: {tally(RunResult(results))}", "", *lines]).rstrip()

@@ -18,10 +18,10 @@ from matplotlib import pyplot
 from pytest_coverage_calib import Estimate, run_study
 from pytest_coverage_calib.engine.result import CheckResult, ParameterResult, RunResult, Stored
 from pytest_coverage_calib.engine.results.plot_data import plot_data
-from pytest_coverage_calib.reports import grids
 from pytest_coverage_calib.reports.account import account_of
 from pytest_coverage_calib.reports.html import to_html
 from pytest_coverage_calib.reports.markdown import to_markdown
+from pytest_coverage_calib.reports.rows import model_rows
 from pytest_coverage_calib.text import percent_beside
 from pytest_coverage_calib.values import Change
 
@@ -69,7 +69,8 @@ def test_names_stay_text_in_every_format_under_xdist(failing, monkeypatch):
         assert name in page.texts
         assert name in summary.texts
         assert f"calib.coverage.{name}" in properties
-    assert "script" not in page.tags | summary.tags
+    assert "script" not in summary.tags
+    assert (failing.path / "r.html").read_text("utf-8").count("<script") == 1
     assert all(link.startswith("#") for link in page.links)
     groups = ["Decision", "Intervals", "Estimates", "Estimators", "Agreement", "Bootstrap", "Bands", "Before and after"]
     assert set(groups) <= set(page.texts)
@@ -158,14 +159,13 @@ def test_a_cause_is_given_only_where_the_evidence_is_plain(estimate, cause):
 def test_a_models_row_is_about_its_physical_parameters_in_every_mode(tmp_path):
     def body(calib, _):
         first, second = calib.rng.normal(size=2)
-        calib.record({"a": Estimate(first, 0.9), "alpha": Estimate(second, 0.2, nuisance=True)}, {"a": 0, "alpha": 0})
+        calib.record({"a": Estimate(first, 0.8), "alpha": Estimate(second, 0.2, nuisance=True)}, {"a": 0, "alpha": 0})
 
     stored = {"baseline": tmp_path / "stored.txt"}
     for options in ({}, stored | {"save": True}, stored):
-        grid = grids.models([replace(run_study(body, runs=1000, **options).result, model="well.pas")])
-        row = dict(zip(grid.header, *grid.rows, strict=True))
+        (row,) = model_rows([replace(run_study(body, runs=1000, **options).result, model="well.pas")])
         assert row["worst"] == "a"
-        assert float(row["widen"]) == pytest.approx(1 / 0.9, abs=0.1)
+        assert row["widen"] == pytest.approx(1 / 0.8, abs=0.1)
 
 
 def test_a_share_just_outside_its_range_does_not_round_into_it():
