@@ -1,6 +1,6 @@
 """How often check_band is wrong, on bands whose coverage is known.
 
-python benchmarks/real_bands.py [daily] [others] [held_out]
+python benchmarks/real_bands.py [daily] [others] [biased] [held_out]
 """
 
 import sys
@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-from scipy import signal, stats
+from scipy import optimize, signal, stats
 
 from pytest_coverage_calib import check_band
 from pytest_coverage_calib.stats.held_out import Calibration, judge
@@ -57,6 +57,24 @@ def others(rng):
             show(f"{kind}, {name}", (verdict(size * errors(len(times)), times) for _ in range(runs)))
 
 
+def biased(rng):
+    """Bands of the right width in the wrong place, whose errors look like a long memory."""
+
+    def offset_for(share):
+        return optimize.brentq(lambda x: stats.norm.cdf(REACH - x) - stats.norm.cdf(-REACH - x) - share, 0, 9)
+
+    offsets = {
+        "shifted to the floor": offset_for(0.665),
+        "shifted to 3.3%": offset_for(0.033),
+        "drifting to 5 standard deviations": np.linspace(0, 5, len(FIVE_YEARS)),
+        "3 standard deviations off in summer": 3 * FIVE_YEARS.month.isin([6, 7, 8]),
+    }
+    for rho in (0.9, 0.99):
+        for name, offset in offsets.items():
+            records = (offset + ar1(rng, rho, len(FIVE_YEARS)) for _ in range(200))
+            show(f"five years, rho {rho}, {name}", (verdict(errors, FIVE_YEARS) for errors in records))
+
+
 def held_out(rng):
     """The rule of check_held_out, on 180 fortnightly residuals and 60 later heads."""
     days = 14.0 * np.arange(240)
@@ -74,6 +92,6 @@ def held_out(rng):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (daily, others, held_out)}
+    parts = {part.__name__: part for part in (daily, others, biased, held_out)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen](np.random.default_rng(0))

@@ -40,5 +40,5 @@ def _thinned(rows: Any, most: int) -> Any:
 
 
 def _years(times: pd.DatetimeIndex) -> list[float]:
-    days: Array = times.dayofyear - 1 + (times - times.normalize()) / pd.Timedelta(days=1)
+    days: Array = times.day_of_year - 1 + (times - times.normalize()) / pd.Timedelta(days=1)
     return [float(year) for year in times.year + days / (365 + times.is_leap_year)]
