@@ -30,12 +30,11 @@ def number(value: float, spec: str = ".4g") -> str:
     return format(value, "+.1e" if spec.endswith("f") and abs(value) >= 1000 else spec)
 
 
-def interval(low: float, high: float) -> str:
-    """With enough digits to tell its ends apart, as for a datum far above sea level."""
-    if math.isnan(low) or math.isnan(high):
-        return ""
-    digits = next((digits for digits in range(4, 8) if number(low, f".{digits}g") != number(high, f".{digits}g")), 4)
-    return f"{number(low, f'.{digits}g')} to {number(high, f'.{digits}g')}"
+def stated(estimate: float, low: float, high: float) -> dict[str, str]:
+    """Two cells, with enough digits to tell the interval's ends apart, as for a datum far above sea level."""
+    spec = next((spec for spec in (".4g", ".5g", ".6g", ".7g") if number(low, spec) != number(high, spec)), ".4g")
+    ends = number(low, spec), number(high, spec)
+    return {"estimate": number(estimate, spec), "stated interval": " to ".join(ends) if all(ends) else ""}
 
 
 def allowed_range(low: float, high: float) -> str:

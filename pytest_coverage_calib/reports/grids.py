@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
-from ..text import allowed_range, interval, number, percent, percent_beside
+from ..text import allowed_range, number, percent, percent_beside, stated
 
 _MEASURES = {
     "bias": "bias",
@@ -54,8 +54,7 @@ def is_shown(one: ParameterResult, result: CheckResult) -> bool:
 def _known_value(one: ParameterResult, result: CheckResult) -> dict[str, str]:
     """A twin's is the user's own estimate, which nobody should take for the truth about her well."""
     if result.model or not math.isnan(one.estimate):
-        stated = interval(one.stated_low, one.stated_high)
-        return {"truth": "", "estimate": number(one.estimate), "stated interval": stated}
+        return {"truth": ""} | stated(one.estimate, one.stated_low, one.stated_high)
     truth = "" if one.kind == "band" else "varies" if one.truth_varies else number(one.truth)
     return {"truth": truth, "estimate": "", "stated interval": ""}
 
@@ -81,7 +80,8 @@ def parameters(result: CheckResult) -> Grid:
         if not is_shown(one, result):
             row = dict.fromkeys(row, "")
         rows.append({"parameter": one.name} | _known_value(one, result) | row | {"verdict": _verdict(one, result)})
-    return grid(rows, ("se/sd", "widen", "truth", "allowed", "stated interval"))
+    last = ("bias/sd", "stated interval") if any(row["stated interval"] for row in rows) else ()
+    return grid(rows, ("se/sd", "widen", "truth", "allowed", *last))
 
 
 def measures(result: CheckResult) -> Grid:

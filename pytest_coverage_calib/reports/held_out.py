@@ -18,7 +18,9 @@ def verdict(held_out: HeldOut) -> str:
 
 
 def qualifier(held_out: HeldOut) -> str:
-    """What a pass rules out, or the seasons of a failure."""
+    """What a pass rules out, why there is no verdict, or the seasons of a failure."""
+    if held_out["verdict"] == "undecided":
+        return "record too short"
     if held_out["verdict"] == "pass":
         return f"rules out {level(held_out['rules_out'])} or less" if held_out.get("rules_out") else ""
     failing = [name for name, one in _seasons(held_out).items() if one["verdict"] == "fail"]

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
-from ..text import interval, number, percent_beside
+from ..text import percent_beside, stated
 from . import grids, held_out
 from .rows import WORST_FIRST, Row, name_of, parameter_row, reason_of, verdict_of, worst_parameter
 
@@ -30,7 +30,7 @@ def worst_first(results: list[CheckResult]) -> list[CheckResult]:
         return (
             WORST_FIRST.index(result.verdict),
             holds,
-            worst.severity(result.target)[2] if worst else -math.inf,
+            worst.severity(result.target)[2] if worst else -math.inf if result.error else math.inf,
         )
 
     return sorted(results, key=rank)
@@ -40,13 +40,11 @@ def _line(result: CheckResult, one: ParameterResult | None, *, for_check: bool) 
     row = parameter_row(result, one)
     if for_check:
         row["verdict"] = verdict_of(result)
-        if not one or one.verdict != result.verdict or not one.reason:
-            row["reason"] = reason_of(result)
+        row["reason"] = reason_of(result, one)
     word = "FAIL" if row["verdict"] == "fail" else row["verdict"]
     cells = {
         "parameter": row["parameter"],
-        "estimate": number(row["estimate"]),
-        "stated interval": interval(row["stated_low"], row["stated_high"]),
+        **stated(row["estimate"], row["stated_low"], row["stated_high"]),
         "coverage": percent_beside(row["coverage"], (one and one.allowed) or ()),
         "verdict": grids.verdict_word(result) if for_check else word,
         "reason": row["reason"],

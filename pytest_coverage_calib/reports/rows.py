@@ -57,11 +57,13 @@ def worst_parameter(result: CheckResult) -> ParameterResult | None:
         return holds, aside, one.verdict != "undecided", inside
 
     measured = [one for one in result.parameters if not math.isnan(one.coverage) and result.shows_figures_of(one)]
-    return min(measured, key=rank, default=None)
+    return min(measured, key=rank, default=None) if result.error is None else None
 
 
-def reason_of(result: CheckResult) -> str:
-    """Why a check has its verdict, in one line, where no parameter says so."""
+def reason_of(result: CheckResult, worst: ParameterResult | None = None) -> str:
+    """Why a check has its verdict, in one line: as its worst parameter says, if that has the same verdict."""
+    if worst and worst.verdict == result.verdict and worst.reason:
+        return worst.reason
     if result.error is not None:
         return " ".join(" ".join(line for line in result.error.splitlines() if "--calib-replay" not in line).split())
     if result.unfinished:
@@ -118,7 +120,8 @@ def model_rows(results: Iterable[CheckResult]) -> list[Row]:
 
 
 def _model_row(result: CheckResult) -> Row:
-    worst = parameter_row(result, worst_parameter(result) if result.error is None else None)
+    one = worst_parameter(result)
+    worst = parameter_row(result, one)
     held_out = result.held_out or {}
 
     def share(key: str) -> float:
@@ -131,7 +134,7 @@ def _model_row(result: CheckResult) -> Row:
         "worst": worst["parameter"],
         "coverage": worst["coverage"],
         "widen": worst["widen"],
-        "reason": worst["reason"],
+        "reason": reason_of(result, one),
         "held_out": held_out.get("verdict", ""),
         "held_out_coverage": share("coverage"),
         "held_out_rules_out": share("rules_out") if held_out.get("verdict") == "pass" else math.nan,

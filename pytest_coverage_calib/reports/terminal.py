@@ -86,9 +86,11 @@ class Terminal:
 
     def summary(self, run: RunResult, verbosity: int) -> Iterator[tuple[str, str]]:
         """Each line, with the verdict that it opens with if it does."""
-        for result in run.checks:
-            if verbosity > 0 or not result.model:
-                yield from self._check(result, verbosity)
+        checks = [result for result in run.checks if verbosity > 0 or not result.model]
+        for result in checks:
+            yield from self._check(result, verbosity)
+        if checks and any(result.model for result in run.checks):
+            yield "", ""
         yield from self.models(run.checks)
         lines = []
         if verbosity <= 0 and any(result.twins and not result.model for result in run.checks):
@@ -142,6 +144,8 @@ class Terminal:
         yield from (("", line) for line in header)
         remaining = iter(laid_out)
         for result, own in zip(models, rows, strict=True):
+            if result is not models[0]:
+                yield "", ""
             yield result.verdict, self._one_line(result, name_of(result), with_worst=not own)
             lines = [] if overview.is_told_by_its_parameters(result) else self.paragraph(reason_of(result), "  ")
             lines += [line for _ in own for line in next(remaining)]

@@ -42,7 +42,7 @@ class _Axis:
         return (value - self.start) / (self.end - self.start)
 
     def ticks(self) -> list[Tick]:
-        found = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*sorted((self.start, self.end)))
+        found = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(*sorted((self.start, self.end)))
         digits = max(0, math.ceil(-math.log10(found[1] - found[0]) - 1e-6))
         places = [(self.place(float(value)), f"{value:z.{digits}f}") for value in found]
         return [(round(100 * place, 1), text) for place, text in places if 0 <= place <= 1]

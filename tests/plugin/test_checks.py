@@ -27,7 +27,7 @@ def replay_line(result):
 
 
 def test_a_pass_says_what_it_rules_out(project):
-    result = project.write(HEALTHY).run("-W", "error")
+    result = project.write(HEALTHY).run("-W", "error", "-v")
     result.assert_outcomes(passed=1)
     assert "against the 95% target" in result.text
     assert "A pass rules out coverage of 89% or less or 99% or more; a bias of 0.5 sd." in result.text
@@ -218,7 +218,7 @@ def test_an_exception_shows_its_own_traceback_and_only_its_own_output(project):
 def test_a_warning_is_an_error_when_the_user_says_so(project):
     project.write("@coverage_check\ndef test_it(calib):\n warnings.warn('odd')\n normal(calib)")
     project.run("-W", "error").assert_outcomes(failed=1)
-    assert "runs: UserWarning: odd" in project.run().text
+    assert "runs: UserWarning: odd" in project.run("-v").text
 
 
 def test_the_replay_command_works_when_pasted_and_gives_that_replicate(project, monkeypatch):
