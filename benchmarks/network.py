@@ -1,4 +1,7 @@
-"""What a network of wells costs: time and memory against the number of models, and the share that is Pastas' own."""
+"""What a network of wells costs: time and memory against the number of models, and the share that is Pastas' own.
+
+python benchmarks/network.py [SOURCE [OUTPUT]]   takes the share from these models, and writes OUTPUT.csv and .html
+"""
 
 import shutil
 import sys
@@ -6,7 +9,6 @@ from pathlib import Path
 
 from commands import header, measure, row, scratch
 
-# Every model gets the same runs, so that the work is proportional to their number.
 SCRIPT = """
 import sys, time
 import loky
@@ -27,40 +29,40 @@ def time_the_solves():
 
 
 with loky.ProcessPoolExecutor(2, initializer=time_the_solves) as executor:
-    network = check_models("models/*.pas", runs=eval(sys.argv[1]), executor=executor)
+    network = check_models(sys.argv[1], runs=eval(sys.argv[2]), executor=executor)
 assert "error" not in set(network.models.verdict)
+if sys.argv[3:]:
+    network.to_csv(sys.argv[3] + ".csv")
+    network.to_html(sys.argv[3] + ".html")
 """
 
 
-def cost(models, runs):
-    """Seconds, MB, and the share of two cores' time that went to `Model.solve`."""
+def show(title, source, runs, *output):
     with scratch() as folder:
-        (folder / "models").mkdir()
-        for number, model in enumerate(models):
-            shutil.copy(model, folder / "models" / f"well{number}.pas")
         (folder / "script.py").write_text(SCRIPT)
-        found = measure(folder, "script.py", repr(runs), report_json=False)
+        cost = measure(folder, "script.py", str(source), repr(runs), *map(str, output), report_json=False)
         solving = sum(float(line) for log in folder.glob("solves-*") for line in log.read_text().split())
-        return found.seconds, found.megabytes, solving / 2 / found.seconds
+    row(title, f"{cost.seconds:.0f}", f"{cost.megabytes:.0f}", f"{solving / 2 / cost.seconds:.0%}")
 
 
-def run(wells=None):
-    """`wells` are .pas files to take the share from; by default the made-up well."""
+def run(*source_and_output):
     from pastas_models import solved
 
     from pytest_coverage_calib import AR1
 
     header("Work", "Seconds", "MB", "In Pastas' solves")
     with scratch() as folder:
-        solved(noise=AR1(0.05, alpha=10)).to_file(made_up := folder / "well.pas")
-        for title, models, runs in [
-            *((f"{count} made-up wells, 20 runs each", [made_up] * count, 20) for count in (20, 200)),
-            (f"{len(wells or [made_up] * 10)} wells to their verdicts", wells or [made_up] * 10, None),
-        ]:
-            seconds, megabytes, share = cost(models, runs)
-            row(title, f"{seconds:.0f}", f"{megabytes:.0f}", f"{share:.0%}")
+        solved(noise=AR1(0.05, alpha=10)).to_file(folder / "well.pas")
+        for count in (20, 200):
+            (models := folder / str(count)).mkdir()
+            for number in range(count):
+                shutil.copy(folder / "well.pas", models / f"well{number}.pas")
+            # The same runs for each, so that the work is proportional to their number.
+            show(f"{count} made-up wells, 20 runs each", models, 20)
+        source, *output = source_and_output or [folder / "20"]
+        show(f"The wells in {source.name}, to their verdicts", source, None, *output)
 
 
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[1] / "fixtures"))
-    run(sorted(Path(sys.argv[1], "network").glob("*.pas")))
+    run(*(Path(argument).absolute() for argument in sys.argv[1:]))

@@ -23,6 +23,7 @@ def without_flags(text: str) -> str:
 def as_called(result: CheckResult) -> CheckResult:
     return replace(
         result,
+        parameters=[replace(one, reason=without_flags(one.reason)) for one in result.parameters],
         error=result.error and without_flags(result.error),
         unfinished=result.unfinished and without_flags(result.unfinished),
         findings=list(map(without_flags, result.findings)),
