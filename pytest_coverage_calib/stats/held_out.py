@@ -119,12 +119,14 @@ def judge(
 
 def _noise_of(calibration: Calibration, sizes: Array) -> Noise:
     days, residuals = calibration
-    alpha = estimate_alpha(days, residuals - residuals.mean())
+    span = float(days[-1] - days[0])
+    # Around their own mean, residuals seem to forget faster than they do: by 4 / span, for a slow AR(1).
+    alpha = 1 / max(1 / estimate_alpha(days, residuals - residuals.mean()) - 4 / span, 1 / span)
     # What the interval has beyond the noise is parameter error, which all later heads share.
     with np.errstate(all="ignore"):
         excess = np.nan_to_num(sizes**2 / residuals.var() - 1, posinf=0)
     # The decay time is itself an estimate, from about this many independent stretches.
-    stretches = min((days[-1] - days[0]) / (2 * alpha), len(days))
+    stretches = min(span / (2 * alpha), len(days))
     return Noise(alpha, min(1.0, float(stretches**-0.5)), len(days), float(np.sqrt(max(np.mean(excess), 0))))
 
 
