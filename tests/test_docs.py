@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from pastas_models import RAIN, solved
 
@@ -100,13 +102,17 @@ def test_a_pastastore(project, example, well):
     store.add_model(well)
     project.run("-n2", example("test_store.py")).assert_outcomes(passed=1)
 
-    subprocess.run([sys.executable, example("export_store.py")], check=True)
-    globs = [
-        "--calib-models=exported/*.pas",
-        "--calib-models=store/wells/oseries/well.pas",
-        "--calib-models=store/wells/models/*",
-    ]
-    result = project.run("-n2", "-k", "calib_twin", "--calib-models-tol=0.05", *globs)
-    result.assert_outcomes(passed=1, failed=2)
+    assert "s_A" in subprocess.check_output([sys.executable, example("network.py")], text=True)
+    assert "The interval holds" in (project.path / "network.csv").read_text("utf-8")
+    own_files = ["--calib-models=store/wells/oseries/well.pas", "--calib-models=store/wells/models/*"]
+    result = project.run("-k", "calib_twin", *own_files)
+    result.assert_outcomes(failed=2)
     assert "may be one of a pastastore's series files" in result.text
     assert "holds a model without its series" in result.text
+
+
+def test_any_band_against_real_heads(project, example):
+    days = pd.date_range("2015", "2019-12-31", name="date")
+    heads = np.random.default_rng(0).normal(size=len(days))
+    pd.DataFrame({"head": heads, "low": -1.96, "high": 1.96}, days).to_csv(project.path / "forecast.csv")
+    project.run(example("test_band.py")).assert_outcomes(passed=1)

@@ -12,7 +12,7 @@ from .band_points import band_at, one_series, read_band, stretch_at
 
 PROFILE_BINS = 24
 _QUARTERS = 4
-_SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")
+SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")
 
 
 class Stretch(NamedTuple):
@@ -85,5 +85,5 @@ def _default_stretches(index: Any, size: int) -> dict[str, Array]:
     # Droughts come back every summer, so every quarter of a long record holds some.
     if hasattr(index, "month") and (index[-1] - index[0]).days > 365:
         season = index.month.to_numpy() % 12 // 3
-        masks |= {label: mask for part, label in enumerate(_SEASONS) if (mask := season == part).any()}
+        masks |= {label: mask for part, label in enumerate(SEASONS) if (mask := season == part).any()}
     return masks

@@ -54,8 +54,9 @@ class ModelFile(pytest.File):
             item.well(calib, synthetic)
 
         name = MODEL_TEST if model.member is None else f"{MODEL_TEST}[{model.member}]"
-        item: ModelCheck = ModelCheck.from_parent(self, name=name, callobj=calib_twin, originalname=MODEL_TEST)
+        item: ModelCheck = ModelCheck.from_parent(self, name=name, callobj=calib_twin)
         item.model, item.stash[MODEL] = model, ModelPlace(self.nodeid, model.member)
+        item.originalname = MODEL_TEST  # Given at once, it would also be the whole id from pytest 9.2 on.
         return item
 
 

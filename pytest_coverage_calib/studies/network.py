@@ -42,14 +42,14 @@ class Network:
         """A row for each model and parameter or quantity."""
         import pandas as pd
 
-        return pd.DataFrame(rows.parameter_rows(self.results))
+        return pd.DataFrame(rows.parameter_rows(self.results), columns=list(rows.PARAMETER_COLUMNS))
 
     @cached_property
     def models(self) -> "pd.DataFrame":
         """A row for each model."""
         import pandas as pd
 
-        return pd.DataFrame(rows.model_rows(self.results))
+        return pd.DataFrame(rows.model_rows(self.results), columns=list(rows.MODEL_COLUMNS))
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """One page that needs no network."""

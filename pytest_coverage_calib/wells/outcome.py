@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from .. import text
+from ..fits.bands import SEASONS
 from ..stats.held_out import TOO_WIDE, Calibration, Judgement, Share, judge
 from ..values import Array, Verdict, require_level, require_number
 
 _FLOOR_OF_LEVEL = 0.7
-_SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def outcome_of(
     present = np.unique(season)
     judged = present if len(present) > 1 else present[:0]  # A single season is the whole.
     found = judge(days, heads.to_numpy(float), limits, season[:, None] == judged, level, floor, calibration)
-    seasons = {_SEASONS[number]: share for number, share in zip(judged, found.seasons, strict=True)}
+    seasons = {SEASONS[number]: share for number, share in zip(judged, found.seasons, strict=True)}
     whole, lacking = found.whole, int(np.isnan(limits).any(axis=1).sum())
     sentences = [f"{wording.band} holds {whole.coverage:.1%} of the {whole.heads} {wording.heads}."]
     if lacking:
