@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from .arrays import floats
 from .from_lmfit import is_lmfit, result_of
 from .readers import read_fit
 
-# In standard errors: small enough to be a slope, large enough for a quantity counted in whole days.
-_STEP = 0.1
+# In standard errors. The first is small enough to be a slope; a quantity counted in whole days may need another.
+_STEPS = (0.1, 0.2, 0.4, 0.8, 1.6)
 # The share of a variance's terms that may be rounding error.
 _ROUNDING = 1e-9
 
@@ -34,8 +35,11 @@ def derive(fit: Any, quantities: Quantities, truth: Mapping[str, Any], level: fl
         raise CalibError("The fit has no free parameters to derive anything from. Let at least one vary.")
     names, values, lowest, highest = _all_parameters(fit, read)
 
+    def value_of(name: str, at: Array) -> float:
+        return _call(name, quantities[name], pd.Series(at, names, copy=True))
+
     def evaluate(at: Array) -> Array:
-        return np.array([_call(name, f, pd.Series(at, names, copy=True)) for name, f in quantities.items()])
+        return np.array([value_of(name, at) for name in quantities])
 
     def with_estimates(estimates: dict[str, Estimate], covariance: Array | None) -> Fit:
         return replace(read, estimates=estimates, covariance=covariance, least_squares=None)
@@ -55,19 +59,36 @@ def derive(fit: Any, quantities: Quantities, truth: Mapping[str, Any], level: fl
 
     if read.covariance is None or not _is_usable(values, read.covariance):
         return with_estimates({name: Estimate(math.nan, math.nan) for name in quantities}, None), truths
-    slopes = np.zeros((len(quantities), len(read)))
-    for column, name in enumerate(read):
-        position = names.get_loc(name)
-        step = _STEP * math.sqrt(read.covariance[column, column])
-        down, up = values.copy(), values.copy()
-        down[position] = np.fmax(values[position] - step, lowest[position])
-        up[position] = np.fmin(values[position] + step, highest[position])
-        if up[position] > down[position]:
-            slopes[:, column] = (evaluate(up) - evaluate(down)) / (up[position] - down[position])
+    moves = np.zeros((len(read), len(names)))
+    moves[np.arange(len(read)), [names.get_loc(name) for name in read]] = np.sqrt(read.covariance.diagonal())
+    slopes = np.array([_slopes(partial(value_of, name), values, moves, lowest, highest) for name in quantities])
     errors, covariance = _propagate(slopes, read.covariance)
     df = next(iter(read.values())).df
     rows = zip(quantities, evaluate(values), errors.tolist(), strict=True)
     return with_estimates({name: Estimate(value, stderr, df=df) for name, value, stderr in rows}, covariance), truths
+
+
+def _slopes(function: Callable[[Array], float], values: Array, moves: Array, lowest: Array, highest: Array) -> Array:
+    """Along each row of `moves`, which is one parameter's standard error."""
+
+    def ends(move: Array) -> tuple[Array, Array]:
+        down, up = np.fmax(values - move, lowest), np.fmin(values + move, highest)
+        return np.where(move, down, values), np.where(move, up, values)
+
+    middle = function(values)
+
+    def is_resolved(step: float) -> bool:
+        return any(
+            all(function(end) != middle for end in ends(step / 4 * move) if (end != values).any())
+            for move in moves
+            if move.any()
+        )
+
+    step = next(filter(is_resolved, _STEPS), _STEPS[-1])
+    spans = [ends(step * move) for move in moves]
+    return np.array(
+        [(function(up) - function(down)) / size if (size := (up - down).sum()) > 0 else 0 for down, up in spans]
+    )
 
 
 def _propagate(slopes: Array, covariance: Array) -> tuple[Array, Array]:

@@ -70,11 +70,18 @@ def account_of(result: CheckResult) -> Account:
     )
 
 
+def judges_coverage(result: CheckResult) -> bool:
+    """Whether a pass would say that the intervals meet the target."""
+    return result.mode == "target" and (result.tol is not None or any(one.allowed for one in result.parameters))
+
+
 def _standing(result: CheckResult) -> str:
     if result.mode == "replay" or math.isnan(result.target):
         return ""
     against = {
-        "target": f"against the {level(result.target)} target",
+        "target": f"against the {level(result.target)} target"
+        if judges_coverage(result)
+        else "with no limit on coverage",
         "baseline": "against its baseline",
         "save": "saved as its baseline" if result.verdict == "pass" else "for a baseline, not saved",
     }
@@ -109,11 +116,14 @@ def _oddities(result: CheckResult) -> list[Oddity]:
 
 
 def tally(run: RunResult) -> str:
-    verdicts = Counter(result.verdict for result in run.checks)
+    verdicts = Counter(
+        "saved" if (result.mode, result.verdict) == ("save", "pass") else result.verdict for result in run.checks
+    )
     counts = {
         "failed": verdicts["fail"],
         "undecided": verdicts["undecided"],
         "passed": verdicts["pass"],
+        "saved": verdicts["saved"],
         "not run": len(run.not_run),
     }
     return ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "no checks"

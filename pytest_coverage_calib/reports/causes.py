@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+from ..text import listed
 
 _OFTEN = 0.05
 _AUTOCORRELATED = 0.3
@@ -149,9 +150,13 @@ def _bias(one: ParameterResult, result: CheckResult) -> Cause | None:
     if one.stuck:
         return Cause(f"{one.name} stays on one value, whatever the data; check that the fit varies it.", None)
     if _mends(centred, one, result):
+        worse = [
+            p.name for p in result.parameters if "low" in p.failing and p.coverage < one.coverage and abs(p.bias) <= 0.5
+        ]
         return Cause(
             f"bias, not narrow intervals: {one.name} is off by {one.bias:+.3g} standard deviations, and would be "
-            f"covered in {centred:.0%} of the runs without that{every and '; ' + every}.",
+            f"covered in {centred:.0%} of the runs without that{every and '; ' + every}."
+            + (f" That does not explain {listed(worse)}." if worse else ""),
             None,
         )
     return Cause(f"{every}, so look for a bias before widening them.", None) if every else None

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from ..engine.result import CheckResult, RunResult
 from ..text import allowed_range, level, percent, printable
 from . import grids, held_out, overview, plots
-from .account import account_of, tally
+from .account import account_of, judges_coverage, tally
 from .rows import WORST_FIRST, name_of, worst_parameter
 from .twins import in_own_terms, is_twin
 from .well_plot import GRID, well_plot
@@ -128,6 +128,7 @@ def to_html(run: RunResult) -> str:
         checks=checks,
         columns={name for check in checks for line in check["lines"] for name, cell in line.cells.items() if cell},
         only_models=bool(run.checks) and all(result.model for result in run.checks),
+        on_target=all(judges_coverage(result) for result in run.checks if result.runs and not result.error),
         only_twins=bool(run.checks) and all(map(is_twin, run.checks)),
         any_twin=any(map(is_twin, run.checks)),
         any_held_out=any(result.held_out for result in run.checks),

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -83,6 +84,7 @@ def check_models(
     source: Any,
     *,
     quantities: Quantities | None = None,
+    solve: Mapping[str, Mapping[str, Any]] | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
     max_time: float | None = None,
@@ -96,8 +98,9 @@ def check_models(
     """Check the twin and the held-out heads of each solved Pastas model, with the marker's `keywords`.
 
     `source` is a PastaStore, a store's folder or zip, a glob, or a list of paths or models. `quantities` are
-    functions of the parameters, as for `calib.record_derived`. `max_time` is shared by all models. `baseline` is
-    a folder of stored runs to compare with or, with `save`, to write. Without an `executor`, all cores work.
+    functions of the parameters, as for `calib.record_derived`. `solve` holds, by model, the keywords that Pastas
+    did not store. `max_time` is shared by all models. `baseline` is a folder of stored runs to compare with or, with
+    `save`, to write. Without an `executor`, all cores work.
     """
     seconds = SECONDS.optional("max_time", max_time)
     deadline = seconds and time.monotonic() + seconds
@@ -108,8 +111,16 @@ def check_models(
     timeout = SECONDS.optional("timeout", keywords.pop("timeout", None))
     defaults = {"decide": "all", "tolerate": STRAYED_SOLVE}
     settings = Settings.parse(defaults | keywords | {"baseline": bool(baseline)}, alpha, beta)
-    wells = [Well(model, quantities or {}, timeout) for model in models_in(source)]
+    models, solve = models_in(source), solve or {}
+    if unknown := [name for name in solve if name not in {model.name for model in models}]:
+        raise CalibError(
+            f"solve= names {unknown[0]!r}, which is no model. Write {{{models[0].name!r}: {{'weights': ...}}}}."
+        )
+    names = frozenset(name for model in models if quantities for name in model.parameter_names())
+    wells = [Well(model, quantities or {}, timeout, solve.get(model.name), names) for model in models]
     _require_patterns_match(settings, wells)
+    if settings.params is not None:  # A quantity that was asked for is judged, whichever parameters are.
+        settings = replace(settings, params=(*settings.params, *(quantities or ())))
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(executor, workers))
         bar = stack.enter_context(progress_bar("models", "models", progress, len(wells)))

@@ -1,6 +1,7 @@
 """The check of one stored model, for `check_models` and for pytest's --calib-models alike."""
 
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -41,14 +42,32 @@ class Well:
     model: StoredModel
     quantities: Quantities = field(default_factory=dict)
     timeout: float | None = None
+    solve: Mapping[str, Any] | None = None
+    elsewhere: frozenset[str] = frozenset()
+    """The parameters of the network's other models."""
     _fastest: float = field(default=0.0, init=False)
 
     @cached_property
     def _original(self) -> Original:
         model, began = self.model.load(), time.monotonic()
-        original = prepare(model, self.model.name)
+        original = prepare(model, self.model.name, self.solve)
         self._fastest = time.monotonic() - began
         return original
+
+    @cached_property
+    def _available(self) -> Quantities:
+        """A quantity may miss some models, as a pattern may."""
+        optimum = self._original.optimum
+        if both := [name for name in self.quantities if name in optimum]:
+            raise CalibError(f"{both[0]} in quantities= is a parameter of {self.model.name} too. Give it another name.")
+        return {name: one for name, one in self.quantities.items() if self._has_all_for(one)}
+
+    def _has_all_for(self, quantity: Callable[[Any], float]) -> bool:
+        try:
+            quantity(self._original.optimum.copy())
+        except Exception as error:  # Any other comes again, and is reported then.
+            return not (isinstance(error, KeyError) and error.args and str(error.args[0]) in self.elsewhere)
+        return True
 
     def __call__(self, calib: Calib, synthetic: Synthetic) -> None:
         data = synthetic.like(self._original)
@@ -57,8 +76,8 @@ class Well:
         fit = call_within(partial(fit_pastas, data), self.timeout or patience, limit)
         self._fastest = min(self._fastest, time.monotonic() - began)
         calib.record(fit, data.truth)
-        if self.quantities:
-            calib.record_derived(fit, self.quantities, data.truth)
+        if self._available:
+            calib.record_derived(fit, self._available, data.truth)
 
     def survey(self) -> RealHeads:
         """What is known without a fit."""
@@ -71,10 +90,10 @@ class Well:
         with TURN:
             original = self._original
             stated = {name: one for name, one in original.stated.items() if name in original.free}
-            if self.quantities:
+            if self._available:
                 try:
                     with pastas_api.quietly():
-                        fit, values = derive(original.solved, self.quantities, original.optimum.to_dict(), level)
+                        fit, values = derive(original.solved, self._available, original.optimum.to_dict(), level)
                 except CalibError:
                     raise
                 except Exception as error:

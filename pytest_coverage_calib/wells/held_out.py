@@ -22,6 +22,7 @@ from .outcome import Wording, floor_for, outcome_of, require_pass
 from .preparation import original_of
 
 _EARLIER_SHARE = 0.75
+_UNSEEN = 1e-6
 
 
 class _Forecast(NamedTuple):
@@ -83,6 +84,7 @@ def _forecast(original: Original, split: Any, level: float) -> _Forecast:
     if later.empty:
         raise CalibError(f"All heads after split={split!r} have a weight of 0. Choose an earlier split.")
     last = earlier.index[-1]
+    _require_seen_before(original, last)
     end = original.earlier_end(count)
     model = original.with_heads(earlier, end)
     with pastas_api.quietly(), GlobalRandom() as generators:
@@ -108,6 +110,21 @@ def _forecast(original: Original, split: Any, level: float) -> _Forecast:
     # As Pastas reads its simulation at the heads, the last of which may come just after its last step.
     band = band.reindex(band.index.union(later.index)).interpolate("time", limit_direction="both")
     return _Forecast(last, residuals, later, band)
+
+
+def _require_seen_before(original: Original, split: pd.Timestamp) -> None:
+    """A step or a pump that starts after the split cannot be fitted, however right the model is."""
+    model, optimum = original.solved, original.optimum
+    with pastas_api.quietly():
+        heads = model.simulate(optimum.to_numpy())
+        for name in optimum.index.intersection(original.free):
+            moved = optimum.mask(optimum.index == name, 0.999 * optimum)
+            effect = (model.simulate(moved.to_numpy()) - heads).abs()
+            if effect[:split].max() < _UNSEEN * effect.max() and effect.max() > _UNSEEN * heads.std():
+                raise CalibError(
+                    f"{name} of {original.source} has no effect on the heads up to {split:%Y-%m-%d}, so a refit on "
+                    "them cannot estimate it. Give check_held_out a later split."
+                )
 
 
 def _judged(forecast: _Forecast, source: str, level: float, floor: float) -> HeldOut:

@@ -1,7 +1,7 @@
 """What one real record says of a prediction interval, in figures and in words."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -82,7 +82,14 @@ def outcome_of(
     whole, lacking = found.whole, int(np.isnan(limits).any(axis=1).sum())
     sentences = [f"{wording.band} holds {whole.coverage:.1%} of the {whole.heads} {wording.heads}."]
     if lacking:
-        sentences.append(f"It has no value at {lacking} of them, which count against it.")
+        elsewhere = whole.coverage * whole.heads / (whole.heads - lacking)
+        sentences.append(
+            f"It has no value at {lacking} of them, which count against it; of the rest it holds {elsewhere:.1%}."
+        )
+        if elsewhere >= whole.plausible[0]:
+            wording = replace(
+                wording, failure="The gaps explain this. Fill them, or pass the heads of the band's own times."
+            )
     memory = f"{found.alpha:,.0f} days" if found.alpha >= 10 else f"{found.alpha:.2g} days"
     sentences.append(
         f"With {wording.errors} that stay correlated for {memory if math.isfinite(found.alpha) else 'any time'}, "

@@ -103,3 +103,10 @@ def test_a_linear_quantity_is_covered_exactly(own_truth):
         calib.record_derived(fit_polynomial(data), {"at_9": lambda p: 9 * p["c1"] + p["c0"]}, truth)
 
     assert run_study(body, runs=3000).summary.coverage["at_9"] == pytest.approx(0.95, abs=0.014)
+
+
+@pytest.mark.parametrize("stderr", [2, 5, 20])
+def test_a_quantity_in_whole_days_has_about_the_standard_error_of_the_smooth_one(stderr):
+    for value in np.linspace(64, 65, 11):
+        fit, _ = derive((np.array([value]), np.array([[stderr**2]])), {"t": lambda p: np.ceil(p["a"])}, {"a": 65}, 0.95)
+        assert fit["t"].stderr == pytest.approx(stderr, rel=0.26)

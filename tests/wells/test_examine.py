@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pastas_models import solved
 
-from pytest_coverage_calib import AR1, check_held_out
+from pytest_coverage_calib import AR1, CalibError, check_held_out
 from pytest_coverage_calib.wells.head_plot import head_plot
 from pytest_coverage_calib.wells.held_out import examine
 from pytest_coverage_calib.wells.preparation import original_of
@@ -45,3 +45,10 @@ def test_thinning_draws_no_head_on_the_wrong_side_of_the_band():
     plot = head_plot(heads, heads, pd.DataFrame({"low": heads - 0.1, "high": heads + 0.1}), times[0])
     low, high = (np.interp(plot["heads"]["years"], plot["band"]["years"], plot["band"][end]) for end in ("low", "high"))
     assert ((low < plot["heads"]["values"]) & (plot["heads"]["values"] < high)).all()
+
+
+def test_a_step_after_the_split_is_not_held_against_the_model():
+    model = solved("StepModel")
+    with pytest.raises(CalibError, match=r"step_A of .* has no effect on the heads up to 1997"):
+        check_held_out(model, "1997-10")
+    assert check_held_out(model, "1999").heads > 0

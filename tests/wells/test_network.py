@@ -158,3 +158,33 @@ def test_a_store_gives_the_same_figures_in_pytest_and_from_a_script(project, mod
     assert (project.path / "all.csv").read_bytes() == (project.path / "script.csv").read_bytes()
     assert "--calib-models=wells.zip::=A1" in result.text
     assert len(project.run("--calib-models=wells.zip::=A1", "--calib-replay=1").checks) == 1
+
+
+def test_a_pass_that_is_not_against_the_target_does_not_read_as_trust(models, here, tmp_path):
+    options = here | {"tol": None, "bias": 2}
+    for network in (
+        check_models(models["=A1"], **options),
+        check_models(models["=A1"], baseline=tmp_path, save=True, **options | {"tol": 0.1, "runs": 60}),
+    ):
+        network.to_html(tmp_path / "page.html")
+        assert "a pass does not say that an interval can be trusted" in (tmp_path / "page.html").read_text("utf-8")
+        assert "NOT CALIBRATED" in network.table.reason[0]
+
+
+def test_a_quantity_may_miss_a_well_and_is_judged_whichever_parameters_are(models, here):
+    source = {name: models[name] for name in ("right", "bounded")}
+    table = check_models(source, quantities={"f": lambda p: -p["s_f"]}, params="s_A", runs=3, **here).table
+    assert table.query("verdict != 'not judged'").parameter.tolist() == ["s_A", "s_A", "f"]
+    mistyped = check_models(source, quantities={"f": lambda p: p["typo"]}, runs=3, **here)
+    assert set(mistyped.models.verdict) == {"error"}
+
+
+def test_a_well_takes_the_keywords_of_its_solve(models, here):
+    model = models["=A1"].copy()
+    times = model.observations().index
+    solve = {"weights": pd.Series(np.where(times < times[len(times) // 2], 0.1, 1), times)}
+    model.solve(report=False, **solve)
+    assert "solve={...}" in check_models({"w": model}, runs=3, **here).models.reason[0]
+    assert check_models({"w": model}, solve={"w": solve}, runs=3, **here).models.runs[0] == 3
+    with pytest.raises(CalibError, match="'weights', which is no model"):
+        check_models({"w": model}, solve=solve)

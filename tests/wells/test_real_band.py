@@ -131,3 +131,11 @@ def test_the_shares_of_the_groundwater_modelling_challenge(reference_data):
     assert [round(100 * outcome("Germany", team).coverage, 1) for team in teams[:3]] == [91.2, 90.4, 99.1]
     with pytest.raises(CalibError, match="is empty"):
         outcome("Germany", "TUD")
+
+
+def test_gaps_that_explain_a_failure_are_named_as_its_cause():
+    found = check_band(BAND[120:], HEADS)
+    assert found.verdict == "fail"
+    assert f"of the rest it holds {(HEADS[120:].abs() <= REACH).mean():.1%}" in found.message
+    assert "The gaps explain this" in found.message
+    assert "too narrow" in check_band(BAND[120:] / 3, HEADS).message

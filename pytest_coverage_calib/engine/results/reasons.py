@@ -1,7 +1,7 @@
 """One short sentence for each row, for a reader who sees nothing else of the check."""
 
 from ...stats.rules import FAIL
-from ...text import allowed_range, percent_beside
+from ...text import allowed_range, percent, percent_beside
 from ..judging.judge import Judge
 from ..result import NOT_JUDGED, CheckResult, ParameterResult
 
@@ -19,16 +19,24 @@ def reason(judge: Judge, one: ParameterResult, result: CheckResult) -> str:
 
 
 def reason_without_failure(one: ParameterResult, result: CheckResult, *, is_lenient: bool) -> str:
+    if one.verdict == NOT_JUDGED and one.nuisance:
+        return "It describes the noise, and is not judged."
     if one.verdict == NOT_JUDGED:
-        return "It describes the noise, and is not judged." if one.nuisance else "It is not judged."
+        return ("It is saved, not judged." if result.mode == "save" else "It is not judged.") + _far_off(one, result)
     if one.verdict == "undecided":
         why = result.unfinished or ("another row failed first" if result.verdict == "fail" else "the runs ran out")
         text = f"Too few runs to tell: {why}."
     elif one.change:
-        text = "It is as in the baseline."
+        text = "It is as in the baseline." + _far_off(one, result)
     elif one.allowed:
         share = percent_beside(one.coverage, one.allowed)
         text = f"The interval holds {share} of the time; {allowed_range(*one.allowed)} is allowed."
     else:
-        text = "It is within its limits; its coverage is not judged."
+        text = "It is within its limits; its coverage is not judged." + _far_off(one, result)
     return f"{text} {ON_BOUND.format(one.on_bound)}" if is_lenient else text
+
+
+def _far_off(one: ParameterResult, result: CheckResult) -> str:
+    """A row that is not held to the target must not read as one that meets it."""
+    is_low = one.coverage_interval and one.coverage_interval[1] < result.target - (result.tol or 0.03)
+    return f" NOT CALIBRATED: the interval holds {percent(one.coverage)} of the time." if is_low else ""
