@@ -5,6 +5,7 @@ from .fits.polynomial import fit_polynomial as fit_polynomial
 from .fits.readers import register_reader as register_reader
 from .fits.recovery import assert_recovers as assert_recovers
 from .plugin.marker import coverage_check as coverage_check
+from .studies.corrected import corrected_intervals as corrected_intervals
 from .studies.network import Network as Network
 from .studies.network import check_models as check_models
 from .studies.study import Study as Study

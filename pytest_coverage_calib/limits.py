@@ -1,12 +1,13 @@
 """What a check's numbers may be, whether they come from a marker, a flag or a call. Nothing here imports NumPy."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any, Generic, TypeVar
 
 MOST_RUNS = 10_000_000
 DEFAULT_ALPHA, DEFAULT_BETA = 0.001, 0.01
+READY_MADE = ("GHG", "GLG", "t95", "recharge", "drawdown")
 DECIDE = ("first", "all")
 
 Number = TypeVar("Number", int, float)
@@ -38,3 +39,8 @@ TOL = Limit(float, lambda tol: 1e-7 <= tol < 0.5, "a fraction from 1e-07 to unde
 # Longer than this, some systems' timers overflow.
 SECONDS = Limit(float, lambda seconds: 0 < seconds <= 1e7, "a number of seconds above 0 and up to 10,000,000")
 PAUSE = Limit(float, lambda seconds: 0 <= seconds < math.inf, "a number of seconds")
+
+
+def patterns_of(quantities: Iterable[str]) -> list[str]:
+    """A ready-made quantity has a row for each stress, if a model has several."""
+    return [pattern for name in quantities for pattern in ([name, f"{name}_*"] if name in READY_MADE else [name])]

@@ -116,3 +116,11 @@ def test_any_band_against_real_heads(project, example):
     heads = np.random.default_rng(0).normal(size=len(days))
     pd.DataFrame({"head": heads, "low": -1.96, "high": 1.96}, days).to_csv(project.path / "forecast.csv")
     project.run(example("test_band.py")).assert_outcomes(passed=1)
+
+
+@pytest.mark.slow
+def test_an_interval_for_a_report(project, example, well):
+    printed = subprocess.check_output([sys.executable, example("report.py")], text=True)
+    assert re.search(r"stated_high +low +high.*GLG.*structure is right.*later heads", printed, re.DOTALL)
+    replay = project.run(example("test_corrected.py"), "--calib-replay=0")
+    assert re.search(r"t95 +[\d.]+", replay.text)

@@ -47,6 +47,10 @@ class ParameterResult:
     stated_low: float = math.nan
     stated_high: float = math.nan
     on_bound: Literal["lower", "upper"] | None = None
+    # Its corrected interval, if that was asked for.
+    low: float = math.nan
+    high: float = math.nan
+    note: str | None = None
 
     def severity(self, target: float) -> tuple[bool, bool, float]:
         """Sorts the worst parameter first."""

@@ -36,7 +36,7 @@ def derive(fit: Any, quantities: Quantities, truth: Mapping[str, Any], level: fl
     names, values, lowest, highest = _all_parameters(fit, read)
 
     def value_of(name: str, at: Array) -> float:
-        return _call(name, quantities[name], pd.Series(at, names, copy=True))
+        return call_quantity(name, quantities[name], pd.Series(at, names, copy=True))
 
     def evaluate(at: Array) -> Array:
         return np.array([value_of(name, at) for name in quantities])
@@ -126,7 +126,7 @@ def _is_usable(values: Array, covariance: Array) -> bool:
     return bool(np.isfinite(values).all() and np.isfinite(covariance).all() and (covariance.diagonal() >= 0).all())
 
 
-def _call(name: str, function: Callable[[Any], Any], parameters: Any) -> float:
+def call_quantity(name: str, function: Callable[[Any], Any], parameters: Any) -> float:
     try:
         value = function(parameters)
     except KeyError as error:

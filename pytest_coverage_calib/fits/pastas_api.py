@@ -86,6 +86,12 @@ def free_names(model: Model) -> list[str]:
     return [name for name, vary in model.parameters["vary"].items() if vary]
 
 
+def physical_names(model: Model) -> list[str]:
+    """The free parameters that are not the noise model's."""
+    noise = () if model.noisemodel is None else model.noisemodel.parameters.index
+    return [name for name in free_names(model) if name not in noise]
+
+
 def on_bound(table: Any) -> Any:
     """For each row of a `parameter_table`. Solvers stop a little short of a bound."""
     gaps = table[["pmin", "pmax"]].sub(table["optimal"], axis=0).abs().min(axis=1)
@@ -149,6 +155,38 @@ def set_noise_model(model: Model, kind: NoiseModel) -> None:
         model.del_noisemodel()
     if kind is not None:
         attach(model, _NOISE_CLASSES[kind])
+
+
+def with_response(model: Model) -> list[str]:
+    """The stress models that have one response, which takes time."""
+    return [
+        name
+        for name, one in model.stressmodels.items()
+        if any(is_a(one, kind) for kind in ("StressModel", "RechargeModel", "WellModel", "StepModel"))
+        and not (is_a(one, "TarsoModel") or is_a(one.rfunc, "One"))
+    ]
+
+
+def response_time(model: Model, name: str, values: Any, share: float) -> float:
+    """In days; of a well field's first well. Pastas' own figure is an approximation for most responses."""
+    import numpy as np
+
+    stress = model.stressmodels[name]
+    if type(stress.rfunc).__name__ in ("Exponential", "Gamma"):
+        return float(stress.rfunc.get_tmax(values[: stress.rfunc.nparam], cutoff=share))
+    well = {"istress": 0} if is_a(stress, "WellModel") else {}
+    step = model.get_step_response(name, p=values, add_0=True, **well).abs()
+    return float(np.interp(share * step.iloc[-1] / stress.rfunc.cutoff, step.to_numpy(), step.index))
+
+
+def pumping(model: Model) -> list[str]:
+    def is_pumping(one: Any) -> bool:
+        if is_a(one, "WellModel") or not is_a(one, "StressModel"):
+            return is_a(one, "WellModel")
+        series = one.stress[0] if isinstance(one.stress, list) else one.stress
+        return not one.rfunc.up and (is_a(one.rfunc, "Hantush") or series.settings.get("sample_up") == "divide")
+
+    return [name for name, one in model.stressmodels.items() if is_pumping(one)]
 
 
 def solve_settings(model: Model) -> dict[str, Any]:

@@ -52,6 +52,8 @@ def read_fit(fit: Any, truth: Mapping[str, Any], level: float) -> Fit:
         return fit
     if isinstance(fit, Mapping):
         return read_least_squares(fit, truth) if is_optimize_result(fit) else Fit(dict(fit))
+    if {"estimate", "low", "high"} <= set(getattr(fit, "columns", ())):
+        return Fit({row.Index: Estimate(row.estimate, low=row.low, high=row.high) for row in fit.itertuples()})
     if pastas_api.is_model(fit):
         return read_pastas(fit)
     if isinstance(fit, tuple | list) and len(fit) == 2:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from ..limits import patterns_of
 from ..values import STRAYED_SOLVE
 from ..wells.sources import models_at
 from .marker import Keywords, coverage_check
@@ -28,7 +29,10 @@ class ModelCheck(pytest.Function):
     def well(self) -> "Well":
         from ..studies.well import Well
 
-        self._well = self._well or Well(self.model, timeout=self.config.stash[OPTIONS].models_timeout)
+        if self._well is None:
+            options = self.config.stash[OPTIONS]
+            quantities = dict.fromkeys(options.models_quantities)
+            self._well = Well(self.model, quantities, options.models_timeout, options.models_correct)
         return self._well
 
     def teardown(self) -> None:
@@ -67,7 +71,7 @@ class Models:
         if options.models_tol:
             self._keywords["tol"] = options.models_tol
         if options.models_params:
-            self._keywords["params"] = options.models_params
+            self._keywords["params"] = [*options.models_params, *patterns_of(options.models_quantities)]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:

@@ -26,6 +26,7 @@ _WITH_INI_TWIN = {
         "GLOBS",
         "The parameters of the stored models to judge, with commas between (default: all but noise)",
     ),
+    "models-quantities": ("NAMES", "Also judge these of GHG, GLG, t95, recharge and drawdown, with commas between"),
     "models-timeout": ("SECONDS", "A fit of a stored model that takes longer has failed"),
     "decide": ("first|all", "Stop at a check's first failure, or go on until every row has its verdict"),
     "csv": ("PATH", "Write a row for each check and parameter, for Excel"),
@@ -46,6 +47,9 @@ def add_options(parser: pytest.Parser) -> None:
     text = "Go on from the journals of a run that was stopped, if there are any"
     group.addoption("--calib-resume", action="store_true", help=text)
     parser.addini("calib_resume", text, type="bool", default=False)
+    text = "Add corrected intervals to the results of the stored models"
+    group.addoption("--calib-models-correct", action="store_true", help=text)
+    parser.addini("calib_models_correct", text, type="bool", default=False)
     group.addoption("--calib-replay", metavar="I", help="Run replicate I alone and show it; never a pass")
     group.addoption(
         "--calib-save", action="store_true", help="Write the baselines of the selected baseline=True checks"
@@ -76,6 +80,8 @@ class Options:
     decide: str | None
     models: dict[str, list[str | None]]
     models_params: list[str]
+    models_quantities: list[str]
+    models_correct: bool
     models_timeout: float | None
     models_baseline: bool
     models_tol: float | None
@@ -103,9 +109,9 @@ class Options:
             journal=get.path("journal"),
             decide=get.choice("decide", limits.DECIDE),
             models={},
-            models_params=[
-                pattern.strip() for pattern in (get.text("models-params") or "").split(",") if pattern.strip()
-            ],
+            models_params=get.words("models-params"),
+            models_quantities=get.words("models-quantities"),
+            models_correct=config.option.calib_models_correct or config.getini("calib_models_correct"),
             models_timeout=get.number("models-timeout", limits.SECONDS),
             models_baseline=get.choice("models-against", ("target", "baseline")) == "baseline",
             models_tol=get.number("models-tol", limits.TOL),
@@ -114,6 +120,8 @@ class Options:
             root=relative(config.rootpath, config.invocation_params.dir),
             encoding=getattr(sys.stdout, "encoding", None) or "utf-8",
         )
+        if not set(options.models_quantities) <= set(limits.READY_MADE):
+            raise get.refusal("models-quantities", f"among {', '.join(limits.READY_MADE)}")
         if options.save and options.replay is not None:
             raise pytest.UsageError(
                 "--calib-replay runs one replicate, which --calib-save cannot store. Use one of them."
@@ -151,6 +159,9 @@ class _Reader:
             return None if (text := self.text(name)) is None else limit.require(name, limit.kind(text))
         except ValueError:
             raise self.refusal(name, limit.wanted + otherwise) from None
+
+    def words(self, name: str) -> list[str]:
+        return [word.strip() for word in (self.text(name) or "").split(",") if word.strip()]
 
     def choice(self, name: str, choices: tuple[str, ...]) -> str | None:
         if (text := self.text(name)) not in (None, *choices):

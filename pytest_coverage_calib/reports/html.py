@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 
 from ..engine.result import CheckResult, RunResult
 from ..text import allowed_range, level, percent, printable
-from . import grids, held_out, overview, plots
+from . import corrected, grids, held_out, overview, plots
 from .account import account_of, judges_coverage, tally
 from .rows import WORST_FIRST, name_of, worst_parameter
 from .twins import in_own_terms, is_twin
@@ -80,6 +80,7 @@ def _section(result: CheckResult, panels: list[plots.Panel], *, draw: bool) -> d
         "account": account_of(result),
         "lines": overview.lines_of(result, judged_only=False),
         "well": well_plot(data.get("well")),
+        "bars": corrected.bars(result),
         "gauge": _gauge(result),
         "groups": [
             (
@@ -134,6 +135,8 @@ def to_html(run: RunResult) -> str:
         any_held_out=any(result.held_out for result in run.checks),
         level=level(targets.pop() if len(targets) == 1 else 0.95),
         held_out=held_out,
+        advice=corrected.advice(run.checks),
+        assumption=corrected.ASSUMPTION,
         severity=WORST_FIRST.index,
         finite=lambda value: value is not None and math.isfinite(value),
         grid=GRID,

@@ -4,7 +4,7 @@ import re
 
 from ..engine.result import RunResult
 from ..text import printable
-from . import grids, overview
+from . import corrected, grids, overview
 from .account import Account, account_of, tally
 
 # GitHub drops a summary over 1 MiB.
@@ -48,7 +48,11 @@ def _check(account: Account) -> list[str]:
 def to_markdown(run: RunResult) -> str:
     blocks = [f"## Calibration: {tally(run)}", _table(overview.checks(run.checks))]
     if models := _table(overview.models(run.checks)):
-        blocks += [models, _paragraph(overview.MODELS_LEGEND), _table(overview.real_heads(run.checks))]
+        blocks += [
+            models,
+            _paragraph(f"{overview.MODELS_LEGEND} {corrected.advice(run.checks)}"),
+            _table(overview.real_heads(run.checks)),
+        ]
     blocks += [_paragraph(f"Not run ({reason}): {name}") for name, reason in run.not_run.items()]
     blocks += [_paragraph(f"Unused baseline: {path}") for path in run.unused_baselines]
     blocks += map(_paragraph, run.remarks)

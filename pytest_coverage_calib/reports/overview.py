@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
 from ..text import percent_beside, stated
 from . import grids, held_out
+from .corrected import interval_text
 from .rows import WORST_FIRST, Row, name_of, parameter_row, reason_of, verdict_of, worst_parameter
 
 MODELS_LEGEND = (
@@ -45,9 +46,10 @@ def _line(result: CheckResult, one: ParameterResult | None, *, for_check: bool) 
     cells = {
         "parameter": row["parameter"],
         **stated(row["estimate"], row["stated_low"], row["stated_high"]),
+        "corrected interval": interval_text(one) if one and not for_check else "",
         "coverage": percent_beside(row["coverage"], (one and one.allowed) or ()),
         "verdict": grids.verdict_word(result) if for_check else word,
-        "reason": row["reason"],
+        "reason": row["reason"] if for_check else f"{row['reason']} {row['note']}".strip(),
     }
     return Line(row, cells)
 

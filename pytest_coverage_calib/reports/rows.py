@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+from .corrected import ASSUMPTION, is_corrected
+from .held_out import in_brief
 from .twins import in_own_terms
 
 Row = dict[str, Any]
 
-PARAMETER_COLUMNS = (
+_PARAMETER_COLUMNS = (
     "model",
     "parameter",
     "estimate",
@@ -39,6 +41,14 @@ MODEL_COLUMNS = (
     "held_out_reason",
 )
 WORST_FIRST = ("error", "fail", "undecided", "pass", NOT_JUDGED)
+
+
+def parameter_columns(results: Iterable[CheckResult]) -> list[str]:
+    """Corrected intervals go beside the stated ones, and bring what they assume and the test of that."""
+    if not any(map(is_corrected, results)):
+        return list(_PARAMETER_COLUMNS)
+    stated, rest = _PARAMETER_COLUMNS[:5], _PARAMETER_COLUMNS[5:]
+    return [*stated, "low", "high", *rest, "note", "assumes", "held_out"]
 
 
 def name_of(result: CheckResult) -> str:
@@ -93,26 +103,34 @@ def parameter_row(result: CheckResult, one: ParameterResult | None) -> Row:
         "bias": one.bias,
         "widen": _widen(one, result),
     }
-    row = {
+    return {
         "model": name_of(result),
         "parameter": one.name,
         "estimate": one.estimate,
         "stated_low": one.stated_low,
         "stated_high": one.stated_high,
+        "low": one.low,
+        "high": one.high,
+        "note": one.note or "",
+        "assumes": "" if one.note is None else ASSUMPTION,
+        "held_out": in_brief(result.held_out) if result.held_out else "",
         "runs": result.runs,
         "verdict": one.verdict,
         "reason": one.reason,
         "on_bound": one.on_bound or "",
     } | (figures if result.shows_figures_of(one) else dict.fromkeys(figures, math.nan))
-    return {name: row[name] for name in PARAMETER_COLUMNS}
 
 
-def parameter_rows(results: Iterable[CheckResult]) -> list[Row]:
-    return [
-        parameter_row(result, one)
-        for result in results
-        for one in (result.parameters if result.parameters and result.error is None else [None])
-    ]
+def parameter_rows(results: list[CheckResult]) -> list[Row]:
+    columns, rows = (
+        parameter_columns(results),
+        (
+            parameter_row(result, one)
+            for result in results
+            for one in (result.parameters if result.parameters and result.error is None else [None])
+        ),
+    )
+    return [{name: row[name] for name in columns} for row in rows]
 
 
 def model_rows(results: Iterable[CheckResult]) -> list[Row]:

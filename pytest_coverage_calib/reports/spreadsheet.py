@@ -7,7 +7,7 @@ import re
 
 from ..engine.result import RunResult
 from ..text import printable
-from .rows import PARAMETER_COLUMNS, parameter_rows
+from .rows import parameter_columns, parameter_rows
 
 # Without it, Excel reads the file in the machine's own code page.
 _BYTE_ORDER_MARK = "\ufeff"
@@ -34,6 +34,6 @@ def to_csv(run: RunResult) -> str:
     """To be written as UTF-8, with its line ends unchanged."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\r\n")
-    writer.writerow(PARAMETER_COLUMNS)
+    writer.writerow(parameter_columns(run.checks))
     writer.writerows(map(_cell, row.values()) for row in parameter_rows(run.checks))
     return _BYTE_ORDER_MARK + text.getvalue()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..engine.result import CheckResult, RunResult
 from ..text import counted, percent_beside, printable
-from . import grids, held_out, overview
+from . import corrected, grids, held_out, overview
 from .account import Account, account_of, tally
 from .notes import cautions
 from .rows import name_of, reason_of, worst_parameter
@@ -79,7 +79,7 @@ class Terminal:
             self._paragraphs([f"{account.verdict}: {account.standing}. {account.legend}"])
             if account.table.rows
             else [],
-            self._paragraphs(account.notes),
+            self._paragraphs([*account.notes, corrected.advice([result])]),
             self._paragraphs(look),
         ]
         return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -153,11 +153,18 @@ class Terminal:
                 lines += self.paragraph(f"Held-out heads: {held_out.in_brief(result.held_out)}", "  ")
             yield from (("", line) for line in lines + self._paragraphs(result.remarks, "  "))
         if models:
-            yield from (("", line) for line in ["", *self.paragraph(overview.MODELS_LEGEND)])
+            yield from (
+                ("", line) for line in ["", *self._paragraphs([overview.MODELS_LEGEND, corrected.advice(models)])]
+            )
 
     def _rows_with_reasons(self, rows: list[dict[str, str]]) -> list[list[str]]:
         """The lines of the header, then those of each row. A reason goes under its row unless there is room beside."""
-        figures = grids.grid([row | {"reason": ""} for row in rows], ("stated interval", "estimate"))
+        figures = grids.grid(
+            [row | {"reason": ""} for row in rows],
+            ("estimate", "stated interval")
+            if rows and rows[0]["corrected interval"]
+            else ("stated interval", "estimate"),
+        )
         header, *laid_out = self._rows(figures, "  ") or [[]]
         used = max(map(_cells_wide, header), default=0) + 2
         beside = min(self.width, 120) - used >= _LEAST_FOR_A_REASON

@@ -27,7 +27,7 @@ def accumulate(carry: Array, shocks: Array) -> Array:
 
 
 def previous(values: Array) -> Array:
-    return np.concatenate([[0.0], values[:-1]])
+    return np.concatenate([np.zeros_like(values[:1]), values[:-1]])
 
 
 def ar1_series(left: Array, innovations: Array) -> Array:
@@ -39,7 +39,7 @@ def ar1_series(left: Array, innovations: Array) -> Array:
 
 def ar1_innovations(left: Array, series: Array) -> Array:
     """The inverse of `ar1_series`."""
-    return np.asarray((series - left * previous(series)) / np.sqrt(1 - left**2))
+    return np.asarray((series.T - left * previous(series).T) / np.sqrt(1 - left**2)).T
 
 
 def arma_innovations(left: Array, carried: Array, series: Array) -> Array:

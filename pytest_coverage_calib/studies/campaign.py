@@ -46,8 +46,8 @@ def _survey(parcel: Parcel[Well]) -> RealHeads:
     return parcel.open().survey()
 
 
-def _examine(parcel: Parcel[Well], level: float) -> RealHeads:
-    return parcel.open().examine(level)
+def _examine(parcel: Parcel[Well], settings: Settings) -> RealHeads:
+    return parcel.open().examine(settings)
 
 
 def _runner(parcel: Parcel[Well], settings: Settings) -> Runner:
@@ -124,7 +124,7 @@ class Campaign:
 
     def _check(self, entry: _Entry, parcel: Parcel[Well]) -> None:
         if not (entry.real and entry.is_examined):
-            entry.real, entry.is_examined = self._ask(_examine, parcel, self._settings.target), True
+            entry.real, entry.is_examined = self._ask(_examine, parcel, self._settings), True
         name, path = entry.result.id, str(self._baselines / f"{safe_name(entry.result.id, entry.result.id)}.txt")
         if not (settings := settings_for(self._settings, entry.real)):
             entry.result, entry.is_done = replace(entry.result, unfinished=NOT_SELECTED), True

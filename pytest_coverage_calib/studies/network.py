@@ -14,12 +14,13 @@ from ..engine.column import Column
 from ..engine.result import CheckResult, RunResult
 from ..engine.settings import Settings
 from ..engine.versions import main_versions
-from ..fits.derived import Quantities
-from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, SECONDS
+from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, SECONDS, patterns_of
 from ..reports import rows
 from ..reports.account import tally
+from ..reports.corrected import advice
 from ..reports.terminal import network_text
 from ..values import STRAYED_SOLVE, CalibError
+from ..wells.quantities import check_quantities
 from ..wells.sources import models_in
 from .campaign import Campaign
 from .display import as_html
@@ -30,6 +31,9 @@ from .wording import as_called
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+_NOT_SHOWN = ["coverage_low", "coverage_high", "bias", "widen", "on_bound", "assumes"]
 
 
 class Network:
@@ -43,7 +47,7 @@ class Network:
         """A row for each model and parameter or quantity."""
         import pandas as pd
 
-        return pd.DataFrame(rows.parameter_rows(self.results), columns=list(rows.PARAMETER_COLUMNS))
+        return pd.DataFrame(rows.parameter_rows(self.results), columns=rows.parameter_columns(self.results))
 
     @cached_property
     def models(self) -> "pd.DataFrame":
@@ -69,7 +73,8 @@ class Network:
 
     def _repr_html_(self) -> str:
         caption = f"Models: {tally(RunResult(self.results))}. The verdicts assume that each model is right."
-        return as_html(caption, self.table.loc[:, :"reason"])
+        caption += f" {advice(self.results)}"
+        return as_html(caption, self.table.drop(columns=_NOT_SHOWN, errors="ignore"))
 
 
 def _write(path: str | os.PathLike[str], text: str) -> None:
@@ -83,7 +88,8 @@ def _write(path: str | os.PathLike[str], text: str) -> None:
 def check_models(
     source: Any,
     *,
-    quantities: Quantities | None = None,
+    quantities: Any = None,
+    correct: bool = False,
     solve: Mapping[str, Mapping[str, Any]] | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
@@ -98,16 +104,15 @@ def check_models(
     """Check the twin and the held-out heads of each solved Pastas model, with the marker's `keywords`.
 
     `source` is a PastaStore, a store's folder or zip, a glob, or a list of paths or models. `quantities` are
-    functions of the parameters, as for `calib.record_derived`. `solve` holds, by model, the keywords that Pastas
-    did not store. `max_time` is shared by all models. `baseline` is a folder of stored runs to compare with or, with
-    `save`, to write. Without an `executor`, all cores work.
+    as for `calib.record_derived`, and `correct` adds corrected intervals. `solve` holds, by model, the keywords that
+    Pastas did not store. `max_time` is shared by all models. `baseline` is a folder of stored runs to compare with
+    or, with `save`, to write. Without an `executor`, all cores work.
     """
     seconds = SECONDS.optional("max_time", max_time)
     deadline = seconds and time.monotonic() + seconds
     if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest baselines have no tests to be named after. Pass their folder as baseline=.")
-    if quantities is not None and not (isinstance(quantities, Mapping) and all(map(callable, quantities.values()))):
-        raise CalibError(f"quantities={quantities!r} cannot be used: write {{'name': lambda p: ...}}.")
+    asked = check_quantities(quantities)
     timeout = SECONDS.optional("timeout", keywords.pop("timeout", None))
     defaults = {"decide": "all", "tolerate": STRAYED_SOLVE}
     settings = Settings.parse(defaults | keywords | {"baseline": bool(baseline)}, alpha, beta)
@@ -116,11 +121,11 @@ def check_models(
         raise CalibError(
             f"solve= names {unknown[0]!r}, which is no model. Write {{{models[0].name!r}: {{'weights': ...}}}}."
         )
-    names = frozenset(name for model in models if quantities for name in model.parameter_names())
-    wells = [Well(model, quantities or {}, timeout, solve.get(model.name), names) for model in models]
+    names = frozenset(name for model in models if asked for name in model.parameter_names())
+    wells = [Well(model, asked, timeout, correct, solve.get(model.name), names) for model in models]
     _require_patterns_match(settings, wells)
     if settings.params is not None:  # A quantity that was asked for is judged, whichever parameters are.
-        settings = replace(settings, params=(*settings.params, *(quantities or ())))
+        settings = replace(settings, params=(*settings.params, *patterns_of(asked)))
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(executor, workers))
         bar = stack.enter_context(progress_bar("models", "models", progress, len(wells)))

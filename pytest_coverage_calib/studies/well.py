@@ -9,19 +9,20 @@ from typing import Any, NamedTuple
 from ..engine.column import Column
 from ..engine.recording.alarms import call_within
 from ..engine.recording.calib import Calib
-from ..engine.recording.runner import TURN
+from ..engine.recording.runner import TURN, one_thread
 from ..engine.recording.synthetic import Synthetic
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
 from ..engine.results.figures import add_stated
 from ..engine.results.reasons import reason_without_failure
 from ..engine.settings import Settings
-from ..fits import pastas_api
-from ..fits.derived import Quantities, derive
 from ..fits.pastas_fit import fit_pastas
 from ..values import CalibError, Stated
+from ..wells.corrected import Corrected, correct
+from ..wells.derived import stated_quantities
 from ..wells.held_out import examine
 from ..wells.original import Original
 from ..wells.preparation import prepare, refuse_emcee
+from ..wells.quantities import quantities_of
 from ..wells.sources import StoredModel
 from ..wells.stated import require_solved, stated_by
 
@@ -33,6 +34,7 @@ class RealHeads(NamedTuple):
     stated: dict[str, Stated]
     held_out: dict[str, Any] | None = None
     plot: dict[str, Any] | None = None
+    corrected: dict[str, Corrected] | None = None
 
 
 @dataclass
@@ -40,8 +42,9 @@ class Well:
     """Calling it runs one replicate. `timeout` is for the fit alone, since preparing a twin takes longer."""
 
     model: StoredModel
-    quantities: Quantities = field(default_factory=dict)
+    quantities: dict[str, Any] = field(default_factory=dict)
     timeout: float | None = None
+    correct: bool = False
     solve: Mapping[str, Any] | None = None
     elsewhere: frozenset[str] = frozenset()
     """The parameters of the network's other models."""
@@ -55,12 +58,14 @@ class Well:
         return original
 
     @cached_property
-    def _available(self) -> Quantities:
+    def _available(self) -> dict[str, Any]:
         """A quantity may miss some models, as a pattern may."""
-        optimum = self._original.optimum
-        if both := [name for name in self.quantities if name in optimum]:
-            raise CalibError(f"{both[0]} in quantities= is a parameter of {self.model.name} too. Give it another name.")
-        return {name: one for name, one in self.quantities.items() if self._has_all_for(one)}
+        model = self._original.solved
+        return {
+            name: one
+            for name, one in self.quantities.items()
+            if quantities_of(model, {name: one}, may_lack=True) and (one is None or self._has_all_for(one))
+        }
 
     def _has_all_for(self, quantity: Callable[[Any], float]) -> bool:
         try:
@@ -86,20 +91,22 @@ class Well:
         require_solved(model, self.model.name)
         return RealHeads(stated_by(model))
 
-    def examine(self, level: float) -> RealHeads:
-        with TURN:
+    def examine(self, settings: Settings) -> RealHeads:
+        with TURN, one_thread():
             original = self._original
             stated = {name: one for name, one in original.stated.items() if name in original.free}
-            if self._available:
-                try:
-                    with pastas_api.quietly():
-                        fit, values = derive(original.solved, self._available, original.optimum.to_dict(), level)
-                except CalibError:
-                    raise
-                except Exception as error:
-                    raise CalibError(f"A function in quantities= raised {error!r} for {self.model.name}.") from error
-                stated |= {name: Stated(values[name], float(fit[name].stderr or 0)) for name in fit}
-            return RealHeads(stated, *examine(original, level))
+            own = quantities_of(original.solved, self._available)
+            try:
+                stated |= stated_quantities(original, own)
+            except CalibError:
+                raise
+            except Exception as error:
+                raise CalibError(f"A function in quantities= raised {error!r} for {self.model.name}.") from error
+            real = RealHeads(stated, *examine(original, settings.target))
+            names = [column.name for column in _columns(real) if settings.judges(column) and not column.nuisance]
+            if self.correct and names:
+                real = real._replace(corrected=correct(original, names, own, settings.target, settings.seed))
+            return real
 
 
 def settings_for(settings: Settings, real: RealHeads) -> Settings | None:
@@ -119,6 +126,8 @@ def completed(result: CheckResult, settings: Settings | None, real: RealHeads, l
             parameters = [*parameters, ParameterResult(column.name, "parameter", column.nuisance, verdict)]
     add_stated(parameters, real.stated, level)
     for one in parameters:
+        if real.corrected and one.name in real.corrected:
+            one.low, one.high, one.note = real.corrected[one.name]
         is_lenient = settings is not None and one.name in settings.on_bound
         one.reason = one.reason or reason_without_failure(one, result, is_lenient=is_lenient)
     plots = (result.plots or {}) | {"well": real.plot} if real.plot else result.plots

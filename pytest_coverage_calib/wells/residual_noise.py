@@ -45,7 +45,11 @@ class ResidualNoise:
         return isinstance(self.of_values, np.ndarray)
 
     def gaussian(self, rng: np.random.Generator, times: Any) -> Array:
-        return self.of_values * self.process.colour(self.of_innovations * rng.standard_normal(len(times)), times)
+        return self.coloured(rng.standard_normal(len(times)), times)
+
+    def coloured(self, innovations: Array, times: Any) -> Array:
+        """Of one series, or of one in each column."""
+        return (self.of_values * self.process.colour((self.of_innovations * innovations.T).T, times).T).T
 
     def wild(self, rng: np.random.Generator, times: Any) -> Array:
         """The residuals' own innovations with random signs, which keeps their heavy tails and when they fell."""

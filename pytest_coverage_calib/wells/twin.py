@@ -9,8 +9,11 @@ import pandas as pd
 from ..fits import pastas_api
 from ..fits.pastas_fit import NoiseChoice, choose_noise_model
 from ..synthetic.noise import Noise, Process, check_noise
+from ..synthetic.truth import Truth
 from ..values import Array, CalibError
+from .derived import true_values
 from .original import Original
+from .quantities import quantities_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,10 @@ class Twin:
     def solve_settings(self) -> dict[str, Any]:
         """Keywords for `Model.solve`."""
         return self._original.settings | ({"tmax": self._earlier_end} if self._earlier_end else {})
+
+    def truth_with(self, quantities: Any) -> dict[str, float]:
+        """The truth for `corrected_intervals` with these quantities."""
+        return true_values(self._original.solved, quantities_of(self._original.solved, quantities), self.truth)
 
     def simulation(self, tmin: Any = None, tmax: Any = None) -> pd.Series:
         """The truth for `ci_simulation`; by default from the first head to the last."""
@@ -104,4 +111,9 @@ def make_twin(original: Original, process: Any, noise: Array, split: Any) -> Twi
             "window, so a shorter one has another truth. Leave split= out."
         )
     count = len(noise) if split is None else original.earlier_count(split)
-    return Twin(truth, (original.clean + noise).iloc[:count], original, noise[count:])
+    return Twin(
+        Truth(truth, process, original.optimum.to_dict()),
+        (original.clean + noise).iloc[:count],
+        original,
+        noise[count:],
+    )

@@ -76,7 +76,7 @@ FORMATS = {
 
 def test_a_row_has_the_figures_of_one_parameter_and_widens_only_where_that_helps():
     table = pd.DataFrame(rows.parameter_rows(RUN.checks))
-    assert tuple(table) == rows.PARAMETER_COLUMNS
+    assert list(table) == rows.parameter_columns([])
     assert list(table.verdict) == ["pass", "fail", "fail", "undecided", "error"]
     np.testing.assert_equal(list(table.widen), [np.nan, np.nan, 1.5, np.nan, np.nan])
     np.testing.assert_equal(list(table.coverage), [0.95, 0.94, 0.8, np.nan, np.nan])

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...fits.bands import reduce_band
-from ...fits.derived import Quantities, derive
+from ...fits.derived import derive
+from ...fits.pastas_api import is_model
 from ...fits.readers import interval, read_fit, read_truth
 from ...stats.scale import unit_of
 from ...values import NOISE_PARAMETERS, CalibError, Fit
@@ -78,12 +79,19 @@ class Calib:
         elif replicate.is_detailed:
             _describe(replicate.note, prefix, read)
 
-    def record_derived(self, fit: Any, quantities: Quantities, truth: Any, label: str | None = None) -> None:
+    def record_derived(self, fit: Any, quantities: Any, truth: Any, label: str | None = None) -> None:
         """Record functions of the parameters, each called with a pandas Series of all of them.
 
+        For a Pastas model they may be a list of "GHG", "GLG", "t95", "recharge" and "drawdown".
         `truth` holds the true parameters, or the quantities' own true values.
         """
-        self.record(*derive(fit, quantities, read_truth(truth), self.level), label=label)
+        given = truth if isinstance(truth, dict) else read_truth(truth)
+        if is_model(fit):
+            from ...wells.derived import derive_from_model
+
+            self.record(*derive_from_model(fit, quantities, given, self.level), label=label)
+        else:
+            self.record(*derive(fit, quantities, given, self.level), label=label)
 
     def record_band(self, name: str, band: Any, truth: Any, stretches: Mapping[str, Any] | None = None) -> None:
         """Record a pointwise band: two columns, or a (low, high) pair.

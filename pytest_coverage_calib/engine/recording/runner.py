@@ -6,7 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import lru_cache
 from typing import Self
 
@@ -34,6 +34,12 @@ TURN = threading.RLock()
 def _thread_pools(_modules: int) -> ThreadpoolController:
     """Finding them takes milliseconds, and only an import can bring a new one."""
     return ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """More threads of linear algebra would oversubscribe the workers, and change the last bits."""
+    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1)
+    return limit
 
 
 def _is_interrupt(error: BaseException) -> bool:
@@ -94,8 +100,7 @@ class Runner:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             stack.enter_context(TURN)
-            # More threads would oversubscribe the workers, and change the last bits.
-            stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
+            stack.enter_context(one_thread())
             stack.enter_context(self._log_lines.listening())
             self._generators = stack.enter_context(GlobalRandom())
             self._exit = stack.pop_all()

@@ -8,6 +8,7 @@ import numpy as np
 from ...fits.polynomial import coefficient_names
 from ...synthetic.noise import Noise, Process, check_noise, draw
 from ...synthetic.polynomial import Polynomial, declared_sigma, numbers
+from ...synthetic.truth import Truth
 from ...values import Array
 from .record import Fingerprint
 from .replicate import Replicate
@@ -50,8 +51,8 @@ class Synthetic:
         clean = aquifer.clean
         head = clean + self._draw(noise, clean.index, clean.to_numpy())
         if isinstance(noise, Process):
-            return Heads(head, aquifer.recipe.truth | noise.truth, aquifer, noise.noise_model)
-        return Heads(head, aquifer.recipe.truth, aquifer, None)
+            return Heads(head, Truth(aquifer.recipe.truth | noise.truth, noise), aquifer, noise.noise_model)
+        return Heads(head, Truth(aquifer.recipe.truth, noise), aquifer, None)
 
     def polynomial(self, coefficients: Any, x: Any, *, noise: Noise, sigma: Any = None) -> Polynomial:
         """Highest power first. `sigma` is the error that the fit is told, by default the true one."""

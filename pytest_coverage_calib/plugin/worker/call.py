@@ -80,11 +80,18 @@ def _check_well(item: ModelCheck, job: Job, link: Link, hire: Callable[[Settings
     from ...studies.well import NOT_SELECTED, completed, settings_for
 
     level = job.settings.target
-    real = item.well.survey() if link.ask(AskTime()).stop else item.well.examine(level)
+    real = item.well.survey() if link.ask(AskTime()).stop else item.well.examine(job.settings)
     if not (settings := settings_for(job.settings, real)):
         pytest.skip(NOT_SELECTED.replace("params= or ignore=", "--calib-models-params"))
     outcome = run_check(
-        replace(job, settings=settings, key=job.key | {"well": {"the timeout": repr(item.well.timeout)}}), link, hire
+        replace(
+            job,
+            settings=settings,
+            key=job.key
+            | {"well": {"the timeout": repr(item.well.timeout), "the quantities": repr(item.well.quantities)}},
+        ),
+        link,
+        hire,
     )
     result = completed(outcome.result, settings, real if job.with_plots else real._replace(plot=None), level)
     return outcome._replace(result=result)

@@ -1,0 +1,84 @@
+"""`corrected_intervals`: what to report where the stated intervals do not hold."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from ..engine.column import Column
+from ..engine.recording.runner import TURN, one_thread
+from ..engine.settings import Settings
+from ..limits import SEED, TARGET
+from ..reports.corrected import ASSUMPTION
+from ..stats.intervals import half_width
+from ..values import CalibError
+from ..wells.corrected import Call, correct, run_here
+from ..wells.derived import stated_quantities
+from ..wells.preparation import original_of
+from ..wells.profiler import Profiler
+from ..wells.quantities import quantities_of
+from .display import as_html
+from .parcel import Parcel
+
+_COLUMNS = ["estimate", "stated_low", "stated_high", "low", "high", "note"]
+
+
+class Intervals(pd.DataFrame):  # type: ignore[misc]  # pandas has no types here.
+    """A DataFrame that shows what it assumes."""
+
+    def __repr__(self) -> str:
+        notes = [f"{name}: {note}" for name, note in self.get("note", {}).items() if note]
+        figures = pd.DataFrame(self).drop(columns="note", errors="ignore").to_string(float_format="{:.5g}".format)
+        return "\n".join([figures, *notes, ASSUMPTION])
+
+    def _repr_html_(self) -> str:
+        return as_html(ASSUMPTION, self.reset_index())
+
+
+def corrected_intervals(
+    model_or_path: Any,
+    quantities: Any = None,
+    *,
+    level: float = 0.95,
+    params: str | Iterable[str] | None = None,
+    seed: int = 0,
+    solve: Mapping[str, Any] | None = None,
+    executor: Executor | None = None,
+) -> pd.DataFrame:
+    """Intervals that hold their `level` if the model's structure is right, beside those that Pastas states.
+
+    There is a row for each physical parameter, or each that `params` matches, and for each of `quantities`:
+    {name: function of the parameters}, or a list of "GHG", "GLG", "t95", "recharge" and "drawdown".
+    """
+    level, seed, settings = (
+        TARGET.require("level", level),
+        SEED.require("seed", seed),
+        Settings.parse({"params": params}),
+    )
+    original = original_of(model_or_path, solve)
+    own = quantities_of(original.solved, quantities)
+    physical = [name for name in original.free if name not in original.noise_names]
+    columns = [Column(name, name, "", False, False) for name in (*physical, *own)]
+    settings.check_patterns(columns, [])
+    names = [column.name for column in columns if column.name in own or settings.judges(column)]
+    if not names:
+        raise CalibError("params=[] and no quantities leave nothing to correct. Leave params= out.")
+    stated = original.stated | stated_quantities(original, own)
+    with one_thread():
+        found = correct(original, names, own, level, seed, run_here if executor is None else partial(_run_on, executor))
+    rows = {}
+    for name in names:
+        estimate, reach = stated[name].estimate, half_width(level) * stated[name].stderr
+        rows[name] = estimate, estimate - reach, estimate + reach, *found[name]
+    return Intervals(pd.DataFrame.from_dict(rows, orient="index", columns=_COLUMNS).rename_axis("parameter"))
+
+
+def _call(parcel: Parcel[Profiler], call: Call) -> Any:
+    with TURN, one_thread():
+        return run_here(parcel.open(), [call])[0]
+
+
+def _run_on(executor: Executor, profiler: Profiler, calls: list[Call]) -> list[Any]:
+    return list(executor.map(partial(_call, Parcel(profiler)), calls))

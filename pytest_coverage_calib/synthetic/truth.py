@@ -1,0 +1,17 @@
+"""True parameters that also know what else a derived quantity can depend on."""
+
+from collections.abc import Mapping
+
+from .noise import Noise, Process
+
+
+class Truth(dict[str, float]):
+    """A plain mapping of the free parameters. `fixed` has the others, and `noise` is what was drawn from."""
+
+    def __init__(self, free: Mapping[str, float], noise: Noise, fixed: Mapping[str, float] | None = None) -> None:
+        super().__init__(free)
+        self.noise, self.fixed = noise, fixed or {}
+
+    @property
+    def knows_noise(self) -> bool:
+        return self.noise is None or isinstance(self.noise, Process)

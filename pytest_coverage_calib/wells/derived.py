@@ -1,0 +1,74 @@
+"""Quantities of a fit and of its truth, with the noise that each has."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..fits import pastas_api
+from ..fits.derived import derive
+from ..synthetic.truth import Truth
+from ..values import CalibError, Estimate, Fit, Stated
+from .original import Original
+from .quantities import WITH_NOISE, Quantity, State, check_quantities, quantities_of
+from .residual_noise import estimate_noise
+
+
+def _as_functions(
+    quantities: dict[str, Quantity], model: pastas_api.Model, noise: Any, fixed: pd.Series
+) -> dict[str, Callable[[pd.Series], float]]:
+    sigma, alpha = getattr(noise, "sigma", 0.0), getattr(noise, "decay_time", 0.0)
+    table = pastas_api.parameter_table(model)
+    lowest, highest = table["pmin"].to_numpy(), table["pmax"].to_numpy()
+
+    def value(quantity: Quantity, given: pd.Series) -> float:
+        values = given.reindex(fixed.index).fillna(fixed).to_numpy(dtype=float)
+        return quantity.function(State(model, np.fmin(np.fmax(values, lowest), highest), sigma, alpha))
+
+    return {name: partial(value, quantity) for name, quantity in quantities.items()}
+
+
+def true_values(model: pastas_api.Model, quantities: dict[str, Quantity], truth: Mapping[str, Any]) -> dict[str, Any]:
+    """The truth, with that of each quantity that it does not have yet."""
+    lacking = {name: quantity for name, quantity in quantities.items() if name not in truth}
+    if (noisy := lacking.keys() & WITH_NOISE) and not (isinstance(truth, Truth) and truth.knows_noise):
+        raise CalibError(
+            f"The true {min(noisy)} depends on the true noise, which this truth does not know. Pass data.truth "
+            "unchanged, of data whose noise is a process such as AR1, or put that true value in the truth."
+        )
+    known = pd.Series({**getattr(truth, "fixed", {}), **truth}, dtype=float)
+    if missing := [name for name in pastas_api.physical_names(model) if name not in known and lacking]:
+        raise CalibError(f"The truth lacks {', '.join(missing)}, which the quantities need. Pass data.truth.")
+    functions = _as_functions(lacking, model, getattr(truth, "noise", None), model.parameters["optimal"])
+    return {**truth, **{name: function(known) for name, function in functions.items()}}
+
+
+def derive_from_model(model: pastas_api.Model, given: Any, truth: Mapping[str, Any], level: float) -> tuple[Fit, Any]:
+    """As `derive`, with ready-made quantities too."""
+    if isinstance(given, Mapping) and all(map(callable, given.values())):
+        check_quantities({name: function for name, function in given.items() if name not in truth})
+        return derive(model, given, truth, level)
+    quantities, noise = quantities_of(model, given), None
+    if quantities.keys() & WITH_NOISE:
+        residuals = model.residuals()
+        noise = estimate_noise(residuals, np.ones(len(residuals)), None).process
+    functions = _as_functions(quantities, model, noise, model.parameters["optimal"])
+    return derive(model, functions, true_values(model, quantities, truth), level)
+
+
+def stated_quantities(original: Original, quantities: dict[str, Quantity]) -> dict[str, Stated]:
+    """By the delta method, at the stored optimum and with the stored standard errors."""
+    if not quantities:
+        return {}
+    pcov = np.asarray(original.solved.solver.pcov, dtype=float)
+    copied = np.sqrt(np.abs(pcov.diagonal()))
+    stored = np.array([original.stated[name].stderr for name in original.free])
+    factors = np.divide(stored, copied, out=np.ones(len(stored)), where=np.isfinite(stored) & (copied > 0))
+    optimum = original.optimum[original.free].to_dict()
+    fit = Fit({name: Estimate(value, 0) for name, value in optimum.items()}, pcov * np.outer(factors, factors))
+    functions = _as_functions(quantities, original.solved, original.noise.process, original.optimum)
+    with pastas_api.quietly():
+        derived, values = derive(fit, functions, optimum, 0.95)
+    return {name: Stated(values[name], float(derived[name].stderr or 0)) for name in quantities}

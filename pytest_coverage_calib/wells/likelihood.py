@@ -1,0 +1,181 @@
+"""The Gaussian likelihood of a model with AR(1) noise, on its real heads or on others at the same times."""
+
+import math
+from copy import copy
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..fits import pastas_api
+from ..stats.autoregression import ar1_innovations, decay
+from ..synthetic.noise import as_days
+from ..values import Array
+from .original import Original
+from .quantities import Quantity, State
+
+# Pastas cuts a response off at a whole day. A longer step would often cross one, and take the jump for a slope.
+_STEP = 1e-7
+_KEPT = 200
+
+
+def _finite(slopes: list[Any]) -> Array:
+    """Where a step cannot be simulated, there is no slope to follow."""
+    return np.asarray(np.nan_to_num(slopes, posinf=0, neginf=0))
+
+
+class Likelihood:
+    """A `Problem` for `stats.profile`. Its coordinates are the free parameters, and then the log of the decay time.
+
+    A parameter that keeps its sign goes by its log, along which a gain and a slow response trade off in a line.
+    The others are in units of about their standard error. In the place of the constant, which must make up for every
+    change in the others, is the mean `level` of the heads.
+    """
+
+    def __init__(self, original: Original, quantities: dict[str, Quantity]) -> None:
+        self.original, self.quantities, model = original, quantities, original.solved
+        table = pastas_api.parameter_table(model)
+        # With fit_constant=False, Pastas fits the constant all the same, as the mean of the residuals.
+        constant = list(model.constant.parameters.index) if model.constant else []
+        unfitted = [] if original.settings.get("fit_constant", True) else constant
+        self.names = [
+            name for name in table.index if name in (*original.free, *unfitted) and name not in original.noise_names
+        ]
+        self._optimum = original.optimum.to_numpy()
+        self._places, own = table.index.get_indexer(self.names), table.loc[self.names]
+        unbounded = [name for name in self.names if name in constant and own.loc[name, ["pmin", "pmax"]].isna().all()]
+        self.level = self.names.index(unbounded[0]) if unbounded and not model.transform else None
+        self.bounds = own["pmin"].fillna(-np.inf).to_numpy(), own["pmax"].fillna(np.inf).to_numpy()
+        self._sign = (self.bounds[0] > 0) * 1.0 - (self.bounds[1] < 0)
+        stored = original.optimum[self.names].to_numpy()
+        size = np.maximum(np.abs(stored), 1e-2)
+        self._unit = 3 * np.clip(np.nan_to_num(own["stderr"].to_numpy(), nan=np.inf), 1e-5 * size, np.maximum(size, 1))
+
+        if self.level is not None:
+            self._unit[self.level] = original.residuals.std() or 1
+
+        self.times = original.residuals.index
+        self.days, self._weights = as_days(self.times), original.weights_at(self.times)
+        self.size = int(np.count_nonzero(self._weights))
+        grid = model.simulate(original.optimum.to_numpy()).index
+        self._at, self._grid = (np.asarray((times - grid[0]) / pd.Timedelta(days=1)) for times in (self.times, grid))
+        self._simulations: dict[bytes, tuple[Array, float]] = {}
+
+        step, span = float(np.median(np.diff(self.days))), self.days[-1] - self.days[0]
+        ends = np.sort([self._coordinates(bound) for bound in self.bounds], axis=0)
+        self.lower, self.upper = np.append(ends[0], math.log(step / 8)), np.append(ends[1], math.log(2 * span))
+        # Far under the time step, the decay time has no slope to leave by.
+        self.stored = self.point(stored, max(original.noise.process.decay_time, step / 3))
+        self.heads = original.residuals.to_numpy() + self.fitted(self.stored)
+        self._scale = 1.0
+        self._scale = float(np.linalg.norm(self.residuals(self.stored))) / math.sqrt(self.size)
+
+    def target(self, name: str) -> int | str:
+        """The coordinate that stands for this name alone, if there is one."""
+        return place if name in self.names and (place := self.names.index(name)) != self.level else name
+
+    def on(self, heads: Array) -> Self:
+        other = copy(self)
+        other.heads = heads
+        return other
+
+    def point(self, parameters: Array, alpha: float) -> Array:
+        """The inverse of `parameters`."""
+        free = np.array(parameters, dtype=float)
+        if self.level is not None:
+            free[self.level] += self._remembered(free)[1]
+        return np.asarray(np.clip(np.append(self._coordinates(free), math.log(alpha)), self.lower, self.upper))
+
+    def parameters(self, x: Array) -> Array:
+        """The free ones, in their own units."""
+        values = self._scaled(x)
+        if self.level is not None:
+            values[self.level] -= self._remembered(values)[1]
+        return values
+
+    def on_bounds(self, x: Array) -> list[str]:
+        near = np.minimum(x - self.lower, self.upper - x)[:-1] < 1e-4
+        return [name for name, is_near in zip(self.names, near, strict=True) if is_near]
+
+    def fitted(self, x: Array) -> Array:
+        return np.asarray(np.interp(self._at, self._grid, self._simulation(x)))
+
+    def state(self, x: Array) -> State:
+        alpha = math.exp(x[-1])
+        innovations = ar1_innovations(decay(self.days, alpha), self.heads - self.fitted(x))[self._weights > 0]
+        sigma = float(np.linalg.norm(innovations)) / math.sqrt(self.size)
+        return State(
+            self.original.solved, self._with_fixed(self.parameters(x)), sigma, alpha, partial(self._simulation, x)
+        )
+
+    def residuals(self, x: Array) -> Array:
+        return self.whitened(self.heads - self.fitted(x), x[-1])
+
+    def jacobian(self, x: Array, columns: Array) -> Array:
+        here = self.residuals(x)
+        slopes = [(self.residuals(moved) - here) / step for moved, step in map(partial(self._beside, x), columns)]
+        return _finite(slopes).T
+
+    def slopes(self, x: Array) -> Array:
+        """Of the fitted heads, in each coordinate but the last."""
+        beside = (self._beside(x, column) for column in range(len(x) - 1))
+        return _finite([(self.fitted(moved) - self.fitted(x)) / step for moved, step in beside]).T
+
+    def quantity(self, name: str, x: Array) -> float:
+        if name in self.names:
+            return float(self.parameters(x)[self.names.index(name)])
+        return self.quantities[name].function(self.state(x))
+
+    def gradient(self, name: str, x: Array) -> Array:
+        here, beside = self.quantity(name, x), map(partial(self._beside, x), range(len(x)))
+        return _finite([(self.quantity(name, moved) - here) / step for moved, step in beside])
+
+    def _beside(self, x: Array, column: int) -> tuple[Array, float]:
+        moved, step = x.copy(), _STEP if x[column] + _STEP <= self.upper[column] else -_STEP
+        moved[column] += step
+        return moved, step
+
+    def whitened(self, residuals: Array, log_alpha: float) -> Array:
+        """As Pastas' ArNoiseModel, so that their sum of squares is all of the likelihood."""
+        left = decay(self.days, math.exp(log_alpha))
+        determinant = math.exp(float(np.log1p(-left * left).sum()) / (2 * len(left)))
+        return np.asarray((ar1_innovations(left, residuals).T * (self._weights * (determinant / self._scale))).T)
+
+    def _coordinates(self, parameters: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.where(self._sign, np.log(np.abs(parameters)), parameters / self._unit)
+
+    def _scaled(self, x: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.asarray(
+                np.clip(np.where(self._sign, self._sign * np.exp(x[:-1]), x[:-1] * self._unit), *self.bounds)
+            )
+
+    def _with_fixed(self, free: Array) -> Array:
+        values = self._optimum.copy()
+        values[self._places] = free
+        return np.asarray(values)
+
+    def _simulation(self, x: Array) -> Array:
+        simulation, mean = self._remembered(values := self._scaled(x))
+        return simulation if self.level is None else simulation + (values[self.level] - mean)
+
+    def _remembered(self, free: Array) -> tuple[Array, float]:
+        """A simulation without the level, and its mean at the heads.
+
+        Most steps change only the noise or the level, and every twin starts in one place.
+        """
+        values = self._with_fixed(free)
+        if self.level is not None:
+            values[self._places[self.level]] = 0
+        if (found := self._simulations.pop(key := values.tobytes(), None)) is None:
+            try:
+                simulation = self.original.solved.simulate(values).to_numpy()
+            except (ValueError, ArithmeticError):
+                simulation = np.full(len(self._grid), np.nan)
+            found = simulation, float(np.interp(self._at, self._grid, simulation).mean())
+        self._simulations[key] = found
+        if len(self._simulations) > _KEPT:
+            del self._simulations[next(iter(self._simulations))]
+        return found

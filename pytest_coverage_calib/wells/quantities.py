@@ -1,0 +1,152 @@
+"""Quantities that follow from a model's parameters: the user's own functions, and ready-made ones."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..fits import pastas_api
+from ..fits.derived import call_quantity
+from ..limits import READY_MADE
+from ..stats.autoregression import ar1_series, decay
+from ..synthetic.global_random import stream
+from ..synthetic.noise import as_days
+from ..values import Array, CalibError
+
+WITH_NOISE = frozenset({"GHG", "GLG"})
+_NOISE_SERIES = 16
+_EXTREMES, _READINGS = 3, 24
+
+
+@dataclass
+class State:
+    """A model at some values of all its parameters, with AR(1) noise of this size and decay time."""
+
+    model: pastas_api.Model
+    values: Array
+    sigma: float
+    alpha: float
+    simulate: Callable[[], Array] | None = None
+
+    @cached_property
+    def simulation(self) -> Array:
+        return self.simulate() if self.simulate else np.asarray(self.model.simulate(self.values))
+
+
+class Quantity(NamedTuple):
+    function: Callable[[State], float]
+    meaning: str = ""
+
+
+def check_quantities(given: Any) -> dict[str, Any]:
+    """Each name with its function, or with None if it is ready-made."""
+    if not isinstance(given, Mapping):
+        listed = [given] if isinstance(given, str) else given or ()
+        given = dict.fromkeys(listed) if isinstance(listed, list | tuple) else {"": given}
+    for name, function in given.items():
+        if function and str(name).upper() in WITH_NOISE:
+            raise CalibError(
+                f"A function of the parameters gives the {name} of heads without noise, which real heads go beyond. "
+                f"Write [{name.upper()!r}] for that of heads with their noise, or name yours 'noise-free {name}'."
+            )
+        if not (callable(function) or (function is None and name in READY_MADE)):
+            raise CalibError(
+                f"{name or function!r} is not a quantity. Choose from {', '.join(READY_MADE)}, or write "
+                "{'name': lambda p: ...} with a function of the parameters."
+            )
+    return dict(given)
+
+
+def quantities_of(model: pastas_api.Model, given: Any, *, may_lack: bool = False) -> dict[str, Quantity]:
+    found: dict[str, Quantity] = {}
+    names = model.parameters.index
+    for name, function in check_quantities(given).items():
+        if name in names:
+            raise CalibError(f"The quantity {name} has the name of a parameter. Give it another.")
+        if function:
+            found[name] = Quantity(partial(_own, name, function, names))
+        elif made := _MAKERS[name](model):
+            found |= {name if len(made) == 1 else f"{name}_{part}": quantity for part, quantity in made.items()}
+        elif not may_lack:
+            raise CalibError(f"The model {model.name!r} has no {name}: that needs {_NEEDS[name]}.")
+    return found
+
+
+def _own(name: str, function: Callable[[Any], Any], names: Any, state: State) -> float:
+    return call_quantity(name, function, pd.Series(state.values, names, copy=True))
+
+
+def _own_part(model: pastas_api.Model, name: str) -> Array:
+    return np.asarray(model.parameters.index.get_indexer(model.stressmodels[name].parameters.index))
+
+
+def _extreme(sign: int, model: pastas_api.Model) -> dict[str, Quantity]:
+    """The expected mean, over whole years from April, of the three most extreme heads of the 14th and 28th."""
+    grid = model.simulate().index
+    days = pd.date_range(grid[0].ceil("D"), grid[-1].floor("D"))
+    days = days[days.day.isin([14, 28])]
+    year = days.year - (days.month < 4)
+    dates = days[year.isin([first for first, count in year.value_counts().items() if count == _READINGS])]
+    if dates.empty:
+        return {}
+    at, steps = (np.asarray((times - grid[0]) / pd.Timedelta(days=1)) for times in (dates, grid))
+    innovations = stream(0).standard_normal((len(dates), _NOISE_SERIES))
+
+    def value(state: State) -> float:
+        # The same series every time, each with both signs, so that this is smooth and nearly exact.
+        noise = state.sigma * ar1_series(decay(as_days(at), state.alpha), innovations).T
+        heads = sign * np.interp(at, steps, state.simulation) + np.vstack([noise, -noise])
+        return sign * float(np.sort(heads.reshape(-1, _READINGS))[:, -_EXTREMES:].mean())
+
+    return {"": Quantity(value, f"Of heads with their noise, from April {dates[0].year} to March {dates[-1].year}.")}
+
+
+def _response_times(model: pastas_api.Model) -> dict[str, Quantity]:
+    def value(name: str, part: Array, state: State) -> float:
+        return pastas_api.response_time(state.model, name, state.values[part], 0.95)
+
+    return {
+        name: Quantity(partial(value, name, _own_part(model, name)), f"The days in which {name} has 95% of its effect.")
+        for name in pastas_api.with_response(model)
+    }
+
+
+def _recharges(model: pastas_api.Model) -> dict[str, Quantity]:
+    def value(name: str, part: Array, state: State) -> float:
+        return 365.25 * float(state.model.get_stress(name, p=state.values[part]).mean())
+
+    return {
+        name: Quantity(
+            partial(value, name, _own_part(model, name)), "The mean in a year, in the rain's unit of length."
+        )
+        for name, one in model.stressmodels.items()
+        if pastas_api.is_a(one, "RechargeModel") and not pastas_api.is_a(one, "TarsoModel")
+    }
+
+
+def _drawdowns(model: pastas_api.Model) -> dict[str, Quantity]:
+    def value(name: str, part: Array, state: State) -> float:
+        return -float(state.model.get_contribution(name, p=state.values[part]).mean())
+
+    return {
+        name: Quantity(partial(value, name, _own_part(model, name)), f"The mean lowering by {name} over the record.")
+        for name in pastas_api.pumping(model)
+    }
+
+
+_MAKERS: dict[str, Callable[[pastas_api.Model], dict[str, Quantity]]] = {
+    "GHG": partial(_extreme, 1),
+    "GLG": partial(_extreme, -1),
+    "t95": _response_times,
+    "recharge": _recharges,
+    "drawdown": _drawdowns,
+}
+_NEEDS = {
+    **dict.fromkeys(("GHG", "GLG"), "a whole year of heads from April to March"),
+    "t95": "a stress with a response that takes time",
+    "recharge": "a RechargeModel",
+    "drawdown": "a WellModel, a Hantush response, or a stress with settings='well'",
+}
