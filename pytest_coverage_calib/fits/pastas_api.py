@@ -167,14 +167,20 @@ def with_response(model: Model) -> list[str]:
     ]
 
 
-def response_time(model: Model, name: str, values: Any, share: float) -> float:
-    """In days; of a well field's first well. Pastas' own figure is an approximation for most responses."""
+def responses_of(model: Model, name: str) -> dict[str, dict[str, int]]:
+    """A label for each response of a stress model, with the keywords that select it."""
+    stress = model.stressmodels[name]
+    wells = list(stress.distances.index) if is_a(stress, "WellModel") else []
+    return {f"{name}_{well}" if len(wells) > 1 else name: {"istress": i} for i, well in enumerate(wells)} or {name: {}}
+
+
+def response_time(model: Model, name: str, values: Any, share: float, **well: int) -> float:
+    """In days. Pastas' own figure is an approximation for most responses."""
     import numpy as np
 
     stress = model.stressmodels[name]
     if type(stress.rfunc).__name__ in ("Exponential", "Gamma"):
         return float(stress.rfunc.get_tmax(values[: stress.rfunc.nparam], cutoff=share))
-    well = {"istress": 0} if is_a(stress, "WellModel") else {}
     step = model.get_step_response(name, p=values, add_0=True, **well).abs()
     return float(np.interp(share * step.iloc[-1] / stress.rfunc.cutoff, step.to_numpy(), step.index))
 
@@ -183,8 +189,9 @@ def pumping(model: Model) -> list[str]:
     def is_pumping(one: Any) -> bool:
         if is_a(one, "WellModel") or not is_a(one, "StressModel"):
             return is_a(one, "WellModel")
+        # Of Pastas' settings, only those for wells fill the past with 0.
         series = one.stress[0] if isinstance(one.stress, list) else one.stress
-        return not one.rfunc.up and (is_a(one.rfunc, "Hantush") or series.settings.get("sample_up") == "divide")
+        return not one.rfunc.up and (is_a(one.rfunc, "Hantush") or series.settings.get("fill_before") == 0)
 
     return [name for name, one in model.stressmodels.items() if is_pumping(one)]
 

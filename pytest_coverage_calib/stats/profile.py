@@ -189,7 +189,9 @@ def end_of(problem: Problem, best: Solution, target: Target, side: int, critical
         if root(one) > goal:
             outside = one
         elif not outside and (value == bound or moved < 0.2 * abs(value - inside.value)):
-            return End(one if moved > 0 else inside, is_open=True)
+            last = one if moved > 0 else inside
+            # A quantity is held only to within its slack, so a last small step may not move it.
+            return End(last, is_open=value == bound or root(last) < goal - _SLACK)
         else:
             direction, inside = (one.x - inside.x) / (one.value - inside.value or math.inf), one
         if outside:

@@ -22,7 +22,7 @@ from ..wells.derived import stated_quantities
 from ..wells.held_out import examine
 from ..wells.original import Original
 from ..wells.preparation import prepare, refuse_emcee
-from ..wells.quantities import quantities_of
+from ..wells.quantities import quantities_of, why_lacking
 from ..wells.sources import StoredModel
 from ..wells.stated import require_solved, stated_by
 
@@ -35,6 +35,7 @@ class RealHeads(NamedTuple):
     held_out: dict[str, Any] | None = None
     plot: dict[str, Any] | None = None
     corrected: dict[str, Corrected] | None = None
+    lacking: tuple[str, ...] = ()
 
 
 @dataclass
@@ -103,6 +104,7 @@ class Well:
             except Exception as error:
                 raise CalibError(f"A function in quantities= raised {error!r} for {self.model.name}.") from error
             real = RealHeads(stated, *examine(original, settings.target))
+            real = real._replace(lacking=tuple(name for name in self.quantities if name not in self._available))
             names = [column.name for column in _columns(real) if settings.judges(column) and not column.nuisance]
             if self.correct and names:
                 real = real._replace(corrected=correct(original, names, own, settings.target, settings.seed))
@@ -130,6 +132,10 @@ def completed(result: CheckResult, settings: Settings | None, real: RealHeads, l
             one.low, one.high, one.note = real.corrected[one.name]
         is_lenient = settings is not None and one.name in settings.on_bound
         one.reason = one.reason or reason_without_failure(one, result, is_lenient=is_lenient)
+    lacking = [
+        ParameterResult(name, "parameter", verdict=NOT_JUDGED, reason=why_lacking(name)) for name in real.lacking
+    ]
+    parameters = [*parameters, *lacking]
     plots = (result.plots or {}) | {"well": real.plot} if real.plot else result.plots
     return replace(result, parameters=parameters, held_out=real.held_out, plots=plots)
 

@@ -20,7 +20,9 @@ from .quantities import Quantity
 # In deviance: a gain that is worth telling, and one that white noise gives once in a thousand records.
 _BETTER, _CORRELATED = 1.0, 10.0
 _MOST_RESTARTS = 4
-_STEPWISE = "It is constant or moves in steps, so there is no interval. Interpolate, for instance between days."
+_STEPWISE = (
+    "It depends on fixed parameters alone or moves in steps, so there is no interval. Free them, or make it smooth."
+)
 
 Call = Callable[[Profiler], Any]
 Run = Callable[[Profiler, list[Call]], list[Any]]
@@ -83,6 +85,8 @@ def _interval(profiler: Profiler, name: str, ends: list[profile.End] | None) -> 
             notes.append(f"This record cannot determine the {side} end, which is set by {bound}.")
         elif end.is_open:
             notes.append(f"This record cannot determine the {side} end.")
+    if (others := [other for other in at_optimum if other != name]) and not notes:
+        notes.append(f"It relies on the bound of {listed(others)}, where the best fit lies.")
     meaning = likelihood.quantities[name].meaning if name in likelihood.quantities else ""
     text = " ".join(filter(None, [*notes, _about_the_fit(profiler, name), meaning]))
     return Corrected(ends[0].solution.value, ends[1].solution.value, text)

@@ -124,8 +124,8 @@ class Original:
         return (
             f"The stored {what} of {self.source} cannot be reproduced: solving it again on its own heads "
             f"{difference}. Its twins would not test your fit. If it was solved with keywords that Pastas does not "
-            "keep (weights=, Lmfit's scale_covar=; on 1.x also loss=), pass them as solve={...} to synthetic.like "
-            "or check_models; with ArNoiseModel(norm=False) on 1.x, pass the model and not its file. Otherwise it was "
+            "keep (weights=, Lmfit's scale_covar=; on 1.x also loss=), pass them again in this call, as "
+            "solve={...}; with ArNoiseModel(norm=False) on 1.x, pass the model and not its file. Otherwise it was "
             f"changed after solving, or the installed Pastas {installed} gives other results than {then}: if that "
             "is meant, solve and save it again."
         )

@@ -75,6 +75,10 @@ def quantities_of(model: pastas_api.Model, given: Any, *, may_lack: bool = False
     return found
 
 
+def why_lacking(name: str) -> str:
+    return f"This model has none: that needs {_NEEDS.get(name, 'a parameter that it lacks')}."
+
+
 def _own(name: str, function: Callable[[Any], Any], names: Any, state: State) -> float:
     return call_quantity(name, function, pd.Series(state.values, names, copy=True))
 
@@ -105,12 +109,15 @@ def _extreme(sign: int, model: pastas_api.Model) -> dict[str, Quantity]:
 
 
 def _response_times(model: pastas_api.Model) -> dict[str, Quantity]:
-    def value(name: str, part: Array, state: State) -> float:
-        return pastas_api.response_time(state.model, name, state.values[part], 0.95)
+    def value(name: str, part: Array, well: dict[str, int], state: State) -> float:
+        return pastas_api.response_time(state.model, name, state.values[part], 0.95, **well)
 
     return {
-        name: Quantity(partial(value, name, _own_part(model, name)), f"The days in which {name} has 95% of its effect.")
+        label: Quantity(
+            partial(value, name, _own_part(model, name), well), f"The days in which {label} has 95% of its effect."
+        )
         for name in pastas_api.with_response(model)
+        for label, well in pastas_api.responses_of(model, name).items()
     }
 
 

@@ -6,11 +6,15 @@ import numpy as np
 import pandas as pd
 import pastas as ps
 import pytest
-from pastas_models import COMPONENTS, EVAP, RAIN, solved
+from pastas_models import COMPONENTS, EVAP, PUMPS, RAIN, solved
 from scipy import stats
 
 from pytest_coverage_calib import AR1, CalibError, White, check_models, corrected_intervals, fit_pastas, run_study
+from pytest_coverage_calib.fits.pastas_api import attach
 from pytest_coverage_calib.wells import corrected
+from pytest_coverage_calib.wells.derived import stated_quantities
+from pytest_coverage_calib.wells.preparation import original_of
+from pytest_coverage_calib.wells.quantities import quantities_of
 
 pytestmark = [pytest.mark.pastas, pytest.mark.xdist_group("corrected")]
 
@@ -189,3 +193,23 @@ def test_a_quantity_in_whole_days_gets_a_note_and_no_interval_of_no_width(model)
     row = corrected_intervals(model, {"days": lambda p: round(p["s_a"])}, params=[]).loc["days"]
     assert np.isnan([row.low, row.high]).all()
     assert "moves in steps" in row.note
+
+
+def test_each_well_of_a_field_has_its_own_response_time_and_plain_pumping_has_a_drawdown():
+    field = solved("WellModel")
+    times = stated_quantities(original := original_of(field, None), quantities_of(original.solved, ["t95"]))
+    for well in range(2):
+        step = field.get_step_response("s", istress=well).abs()
+        assert times[f"t95_s_w{well}"].estimate == pytest.approx(step.index[step >= 0.95 * step.max()][0], abs=2)
+
+    pumped = solved(
+        prepare=lambda ml: attach(ml, "StressModel", PUMPS[0], ps.Exponential(), name="q", up=False, settings="well")
+    )
+    assert list(quantities_of(pumped, ["drawdown"])) == ["drawdown"]
+
+
+def test_a_determined_end_has_no_note_and_another_parameters_bound_has(model):
+    for seed in range(3):
+        assert "cannot determine" not in corrected_intervals(model, ["GLG"], params=[], seed=seed).note["GLG"]
+    bounded = solved(noise=AR1(0.1, alpha=30), prepare=lambda ml: ml.set_parameter("s_a", pmax=40))
+    assert "the bound of s_a" in corrected_intervals(bounded, params="s_A").note["s_A"]
