@@ -1,6 +1,6 @@
 """Do corrected intervals hold what they claim, and what do they cost? It prints the tables of docs/validation.md.
 
-python benchmarks/corrected.py DATA [nested] [pooled] [cost] [NAME=RECORDS ...]
+python benchmarks/corrected.py DATA [nested] [pooled] [bootstrap] [cost] [NAME=RECORDS ...]
 """
 
 import logging
@@ -25,7 +25,7 @@ from pytest_coverage_calib.wells.profiler import Profiler
 QUANTITIES = ["t95", "GLG"]
 NESTED = ["B49F0232_1", "Sweden_2"]
 MODELS = ["recharge", "river", "step_window", "well", "nonlinear"]
-RECORDS = {"nested": 300, "pooled": 300}
+RECORDS = {"nested": 300, "pooled": 300, "bootstrap": 100}
 
 
 def as_users_get_it(path, calib, synthetic):
@@ -114,27 +114,49 @@ def seconds(call):
     return time.process_time() - began, found
 
 
-def bootstrap(path, refits):
-    """Percentiles of refits on twins."""
+def bootstrap(model, refits, seed=0):
+    """The gains of refits on twins."""
 
     def refit(calib, synthetic):
-        data = synthetic.like(path)
+        data = synthetic.like(model)
         calib.record(fit_pastas(data), data.truth)
 
-    return run_study(refit, runs=refits).replicates.query("parameter == 'rch_A'").estimate.quantile([0.025, 0.975])
+    study = run_study(refit, runs=refits, seed=seed, tolerate=Exception)
+    return study.replicates.query("parameter == 'rch_A'").estimate
+
+
+def bootstrap_of_a_twin(path, calib, synthetic):
+    """The least and the largest of 39 refits are a 95% percentile interval."""
+    data = synthetic.like(path)
+    fit = fit_pastas(data)
+    gains = bootstrap(fit, 39, seed=int(calib.rng.integers(2**31)))
+    gain = Estimate(fit.parameters.optimal["rch_A"], low=gains.min(), high=gains.max())
+    calib.record({"rch_A": gain}, {"rch_A": data.truth["rch_A"]})
+
+
+def bootstrap_coverage(data, pool):
+    body = partial(bootstrap_of_a_twin, data / "network" / f"{NESTED[0]}.pas")
+    gain = run_study(body, runs=RECORDS["bootstrap"], executor=pool, bias=None, tolerate=Exception).summary.loc["rch_A"]
+    header("Well", "Records", "The bootstrap's coverage of rch_A", "Failed")
+    row(NESTED[0], RECORDS["bootstrap"], f"{gain.coverage:.1%}", gain.failed)
 
 
 def emcee(path, steps=2000):
+    """With flat priors between Pastas' bounds, from the stored optimum."""
     import pastas as ps
+    from pastas.solver.objective.likelihood import GaussianLikelihoodAr1
 
     model = ps.io.load(path)
+    optimum = model.parameters.optimal.copy()
     model.del_noisemodel()
-    for name, optimum in original_of(path, None).optimum[model.parameters.index].items():
-        model.set_parameter(name, initial=optimum)
-    solver = ps.solver.Emcee(model, objfunction=ps.solver.likelihood.GaussianLikelihoodAr1(), progress_bar=False)
-    model.solve(steps=steps, report=False)
-    chain = solver.sampler.get_chain(discard=steps // 4, flat=True)
-    return np.quantile(chain[:, 0], [0.025, 0.975])
+    solver = ps.solver.Emcee(model, objfunction=GaussianLikelihoodAr1(), nsteps=steps, progress_bar=False)
+    for name in model.parameters.index:
+        if name in optimum:
+            wide = {"pmin": -1e3, "pmax": 1e3} if name == "constant_d" else {}
+            model.set_parameter(name, initial=optimum[name], **wide)
+        model.set_parameter(name, dist="uniform")
+    model.solve(report=False)
+    return np.quantile(solver.sampler.get_chain(discard=steps // 4, flat=True)[:, 0], [0.025, 0.975])
 
 
 def cost(data, pool):
@@ -147,7 +169,7 @@ def cost(data, pool):
         ways = {"Stated": (one_fit, table.loc["rch_A", ["stated_low", "stated_high"]])}
         ways["Corrected"] = spent, table.loc["rch_A", ["low", "high"]]
         if well == NESTED[0]:
-            ways["Bootstrap of 1000 refits"] = seconds(partial(bootstrap, path, 1000))
+            ways["Bootstrap of 1000 refits"] = seconds(lambda p=path: bootstrap(p, 1000).quantile([0.025, 0.975]))
             ways["Emcee, 2000 steps"] = seconds(partial(emcee, path))
         for way, (spent, (low, high)) in ways.items():
             row(well, way, f"{spent:.2f}", f"{spent / one_fit:.0f}", f"{low:.0f} to {high:.0f}")
@@ -158,5 +180,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     RECORDS |= {word.partition("=")[0]: int(word.partition("=")[2]) for word in sys.argv if "=" in word}
     with loky.ProcessPoolExecutor() as pool, threadpool_limits(1):
-        for part in [word for word in sys.argv[2:] if "=" not in word] or ("nested", "pooled", "cost"):
-            {"nested": nested, "pooled": pooled, "cost": cost}[part](Path(sys.argv[1]).absolute(), pool)
+        parts = {"nested": nested, "pooled": pooled, "bootstrap": bootstrap_coverage, "cost": cost}
+        for part in [word for word in sys.argv[2:] if "=" not in word] or parts:
+            parts[part](Path(sys.argv[1]).absolute(), pool)
