@@ -3,6 +3,7 @@
 python by_hand.py loop|pool SEED EXPERIMENT ...
 """
 
+import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -22,6 +23,7 @@ EXPERIMENTS = {
     "0.99": (0.99, False),
     "0.99+ar": (0.99, True),
 }
+RUNS = int(os.environ.get("RUNS", 1000))
 RAIN = default_weather().rain
 CLEAN = Synthetic(Replicate()).heads(RAIN, A=400, n=1.1, a=100, d=20, noise=None, tmin="1990", tmax="1999")
 
@@ -47,4 +49,4 @@ if __name__ == "__main__":
     with ProcessPoolExecutor(2) as pool:
         each = partial(pool.map, chunksize=5) if how == "pool" else map
         for name in chosen:
-            print(name, np.mean(list(each(partial(hits, name, int(seed)), range(1000))), axis=0))
+            print(name, np.mean(list(each(partial(hits, name, int(seed)), range(RUNS))), axis=0))

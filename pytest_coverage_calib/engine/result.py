@@ -110,6 +110,7 @@ class CheckResult:
     findings: list[str] = field(default_factory=list)
     # These depend on how the check was run, and are not among its figures.
     seconds: float = 0.0
+    reused: int = 0
     remarks: list[str] = field(default_factory=list)
     messages: dict[str, int] = field(default_factory=dict)
     plots: dict[str, Any] | None = None
@@ -122,6 +123,10 @@ class CheckResult:
         if self.unfinished or self.ruling is None:
             return "undecided"
         return "fail" if self.baseline and (self.baseline.appeared or self.baseline.vanished) else self.ruling
+
+    @property
+    def is_reused(self) -> bool:
+        return self.reused == self.runs > 0
 
     def shows_figures_of(self, one: ParameterResult) -> bool:
         """A few runs say nothing, unless they were enough for a verdict."""

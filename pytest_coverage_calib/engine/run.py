@@ -3,7 +3,7 @@
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,8 @@ from .sharing.messages import INTERRUPTED, Link, ReadBaseline, WriteBaseline
 from .sharing.owner import KilledInterpreter, Owner
 from .storage import baseline_file
 from .storage.entries import Key
-from .storage.environment import OWN_FOLDER, all_versions
+from .storage.packages import foundation
+from .storage.places import OWN_FOLDER
 
 
 class BaselinePlace(NamedTuple):
@@ -76,13 +77,14 @@ def run_check(job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome
         with hire(check.settings) as hand:
             owner, key = (
                 Owner(hand, check, known.remarks, job.progress),
-                _key(job, check.settings) if hand.inputs else {},
+                key_of(check.settings) | job.key if hand.inputs else {},
             )
             try:
                 unfinished = owner.run(job.identity, key, lambda: figures(started, INTERRUPTED), shared=job.shared)
             except ReplicateRaised as event:
                 raised, message = _own_exception(event, hand, known)
         if raised is None:
+            known = replace(known, reused=min(owner.restored, check.table.size))
             result = figures(check, unfinished)
             if check.mode == "save" and result.verdict == "pass":
                 content = baseline_file.dumps(check.to_baseline(job.baseline.name))
@@ -98,10 +100,10 @@ def run_check(job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome
     return Outcome(replace(known, error=message, runs=runs, seconds=time.monotonic() - began), raised)
 
 
-def _key(job: Job, settings: Settings) -> Key:
-    """A replicate is the same whoever runs it and whenever the check stops, so those settings are left out."""
-    names = [entry.name for entry in fields(settings) if entry.name not in ("runs", "share", "decide", "on_bound")]
-    return {"settings": {name: repr(getattr(settings, name)) for name in names}, "versions": all_versions(), **job.key}
+def key_of(settings: Settings) -> Key:
+    """The other settings only judge a replicate, or say who runs it and when to stop."""
+    names = ("target", "seed", "params", "ignore", "tolerate", "timeout", "baseline")
+    return {"settings": {name: repr(getattr(settings, name)) for name in names}, "versions": foundation()}
 
 
 def _own_exception(event: ReplicateRaised, hand: Hand, known: CheckResult) -> tuple[BaseException, str]:

@@ -67,6 +67,14 @@ def free_names(stored: bytes) -> list[str]:
         return []
 
 
+def series_names(stored: bytes) -> list[tuple[str, str]]:
+    """The library and name of each series. Empty for a damaged file, whose cause `load` gives."""
+    try:
+        return [(library, str(entry["name"])) for library, entry in _series_entries(json.loads(stored))]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []
+
+
 def _series_entries(content: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each place for a series, with the library in which a pastastore keeps it."""
     yield "oseries", content["oseries"]

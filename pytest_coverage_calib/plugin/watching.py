@@ -1,12 +1,13 @@
 """Tells the watch whose reads it is seeing: those of collection, of a fixture or of a test."""
 
+import sys
 from collections.abc import Generator
 from contextlib import ExitStack
 from typing import Any
 
 import pytest
 
-from ..engine.storage.watch import EVERYONE, Read, Watch, signature_of
+from ..engine.storage.watch import Watch
 
 _began_before = False
 
@@ -16,12 +17,11 @@ class Watching:
 
     def __init__(self, config: pytest.Config, *, late: bool = False) -> None:
         global _began_before
-        blind_to = "modules were imported before the plugin began to watch" if late or _began_before else None
+        is_late = late or _began_before or "ipykernel" in sys.modules
+        blind_to = "modules were imported before the plugin began to watch" if is_late else None
         _began_before = True
         self._config, self._exit = config, ExitStack()
         self.watch = self._exit.enter_context(Watch(blind_to))
-        if config.inipath:
-            self.watch.reads.append(Read(EVERYONE, "file", str(config.inipath), signature_of(str(config.inipath))))
         self._test = object()
         self._fixtures: dict[pytest.FixtureDef[Any], object] = {}
         config.add_cleanup(self._exit.close)

@@ -12,7 +12,7 @@ from .account import account_of
 
 FORMAT = 1
 PROPERTY_PREFIX = "calib."
-_EXECUTION = ("seconds", "remarks", "messages")
+_EXECUTION = ("seconds", "reused", "remarks", "messages")
 
 
 def to_json(run: RunResult) -> str:

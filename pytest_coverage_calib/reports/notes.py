@@ -15,6 +15,8 @@ def cautions(result: CheckResult) -> list[str]:
         found.append("reads calib.index")
     if result.messages:
         found.append("warnings")
+    if result.is_reused:
+        found.append("reused")
     return found
 
 
@@ -51,3 +53,9 @@ def notes(result: CheckResult) -> list[str]:
         lines.append(held_out.in_full(result.held_out))
     lines += [f"In {counted(count, 'run')}: {kind}" for kind, count in list(result.messages.items())[:3]]
     return lines + result.remarks
+
+
+def reuse(results: list[CheckResult]) -> str:
+    whole, afresh = sum(one.is_reused for one in results), sum(not one.reused for one in results)
+    counts = {"reused": whole, "resumed": len(results) - whole - afresh, "run afresh": afresh}
+    return f"Checks: {', '.join(f'{count} {word}' for word, count in counts.items() if count)}."

@@ -21,6 +21,11 @@ def _cells_wide(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text)
 
 
+def _beside_one_line(result: CheckResult) -> list[str]:
+    """The line itself says if it was reused."""
+    return [remark for remark in result.remarks if not remark.startswith("Reused")]
+
+
 @dataclass(frozen=True)
 class Terminal:
     width: int = 80
@@ -106,7 +111,7 @@ class Terminal:
     def _check(self, result: CheckResult, verbosity: int) -> Iterator[tuple[str, str]]:
         if result.verdict == "pass" and verbosity <= 0:
             yield result.verdict, self._one_line(result, result.id, with_worst=True)
-            lines = self._paragraphs(result.remarks, _INDENT)
+            lines = self._paragraphs(_beside_one_line(result), _INDENT)
         else:
             account = account_of(result)
             yield result.verdict, printable(f"{account.verdict}  {result.id}", self.encoding)
@@ -151,7 +156,7 @@ class Terminal:
             lines += [line for _ in own for line in next(remaining)]
             if result.held_out:
                 lines += self.paragraph(f"Held-out heads: {held_out.in_brief(result.held_out)}", "  ")
-            yield from (("", line) for line in lines + self._paragraphs(result.remarks, "  "))
+            yield from (("", line) for line in lines + self._paragraphs(_beside_one_line(result), "  "))
         if models:
             yield from (
                 ("", line) for line in ["", *self._paragraphs([overview.MODELS_LEGEND, corrected.advice(models)])]

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.settings import Settings
+from ..engine.storage.digests import text_digest
 from ..engine.storage.entries import Key
-from ..engine.storage.environment import text_digest
 from ..engine.storage.inputs import Inputs
+from ..engine.storage.reach import Origin
 from ..engine.storage.watch import Watch
 from ..values import CalibError
 
@@ -57,4 +58,4 @@ def source_of(function: Callable[..., object]) -> Key:
 @contextmanager
 def watched_inputs() -> Iterator[Inputs]:
     with Watch("the variables and files that it got before the study began are not known") as watch:
-        yield Inputs(watch, [], Path.cwd())
+        yield Inputs(watch, Origin(call="run_study"), Path.cwd())

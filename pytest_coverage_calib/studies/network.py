@@ -22,8 +22,9 @@ from ..reports.terminal import network_text
 from ..values import STRAYED_SOLVE, CalibError
 from ..wells.quantities import check_quantities
 from ..wells.sources import models_in
-from .campaign import Campaign
+from .campaign import Campaign, Folders
 from .display import as_html
+from .journals import journal_folder
 from .pools import Pool
 from .progress import progress_bar
 from .well import Well
@@ -96,6 +97,7 @@ def check_models(
     max_time: float | None = None,
     baseline: str | os.PathLike[str] | None = None,
     save: bool = False,
+    resume: bool | str | os.PathLike[str] = False,
     progress: bool | None = None,
     alpha: float = DEFAULT_ALPHA,
     beta: float = DEFAULT_BETA,
@@ -106,12 +108,14 @@ def check_models(
     `source` is a PastaStore, a store's folder or zip, a glob, or a list of paths or models. `quantities` are
     as for `calib.record_derived`, and `correct` adds corrected intervals. `solve` holds, by model, the keywords that
     Pastas did not store. `max_time` is shared by all models. `baseline` is a folder of stored runs to compare with
-    or, with `save`, to write. Without an `executor`, all cores work.
+    or, with `save`, to write. `resume` is True, or a folder, to keep the results and reuse those of unchanged models.
+    Without an `executor`, all cores work.
     """
     seconds = SECONDS.optional("max_time", max_time)
     deadline = seconds and time.monotonic() + seconds
     if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest baselines have no tests to be named after. Pass their folder as baseline=.")
+    folders = Folders(Path(baseline or ""), journal_folder(resume))
     asked = check_quantities(quantities)
     timeout = SECONDS.optional("timeout", keywords.pop("timeout", None))
     defaults = {"decide": "all", "tolerate": STRAYED_SOLVE}
@@ -129,7 +133,7 @@ def check_models(
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(executor, workers))
         bar = stack.enter_context(progress_bar("models", "models", progress, len(wells)))
-        campaign = Campaign(pool, settings, deadline, Path(baseline or ""), bar, save=save)
+        campaign = Campaign(pool, settings, deadline, folders, bar, save=save)
         return Network(list(map(as_called, campaign.run(wells))))
 
 

@@ -11,7 +11,7 @@ class Pool:
     """A context manager. Loky's processes need no main guard, and start from a notebook on any system."""
 
     def __init__(self, executor: Executor | None, workers: int | None) -> None:
-        self._is_own = executor is None
+        self.is_own = executor is None
         self.executor = self._start(workers) if executor is None else executor
         self.size = size_of(self.executor, workers)
 
@@ -31,11 +31,11 @@ class Pool:
 
     def stop(self) -> None:
         """Also ends a fit that hangs in compiled code."""
-        if self._is_own:
+        if self.is_own:
             self.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]  # Loky's own keyword.
 
     def renew(self) -> None:
         """After a worker has died, which breaks a whole pool."""
         self.stop()
-        if self._is_own:
+        if self.is_own:
             self.executor = self._start(self.size)

@@ -129,6 +129,7 @@ def run_study(
             progress=partial(show_runs, stack.enter_context(progress_bar(name, "runs", progress))),
         )
         result, raised, check = run_check(job, dispatcher, hire)
+    dispatcher.archive.tidy()
     if isinstance(raised, CalibError):
         raised.args = (without_flags(str(raised)),)
     if raised:

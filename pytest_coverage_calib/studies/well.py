@@ -15,10 +15,12 @@ from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
 from ..engine.results.figures import add_stated
 from ..engine.results.reasons import reason_without_failure
 from ..engine.settings import Settings
+from ..engine.storage.entries import Key
 from ..fits.pastas_fit import fit_pastas
 from ..values import CalibError, Stated
 from ..wells.corrected import Corrected, correct
 from ..wells.derived import stated_quantities
+from ..wells.digest import digest_of
 from ..wells.held_out import examine
 from ..wells.original import Original
 from ..wells.preparation import prepare, refuse_emcee
@@ -49,11 +51,27 @@ class Well:
     solve: Mapping[str, Any] | None = None
     elsewhere: frozenset[str] = frozenset()
     """The parameters of the network's other models."""
+    _digest: str = ""
     _fastest: float = field(default=0.0, init=False)
+
+    @property
+    def digest(self) -> str:
+        """Of the model as it was when first asked for, also in the processes that get a copy later."""
+        self._digest = self._digest or self.model.digest()
+        return self._digest
+
+    @property
+    def key(self) -> Key:
+        """What its results depend on besides the model and the settings."""
+        named = [name for name, function in self.quantities.items() if function is None]
+        given = {"the timeout": self.timeout, "the quantities": (list(self.quantities), named), "solve=": self.solve}
+        return {"well": {name: digest_of(value) for name, value in given.items()}}
 
     @cached_property
     def _original(self) -> Original:
-        model, began = self.model.load(), time.monotonic()
+        digest, model, began = self.digest, self.model.load(), time.monotonic()
+        if self.model.path and self.model.digest() != digest:
+            raise CalibError(f"The model {self.model.name!r} changed while it was being checked. Run it again.")
         original = prepare(model, self.model.name, self.solve)
         self._fastest = time.monotonic() - began
         return original

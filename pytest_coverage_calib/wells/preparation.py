@@ -1,20 +1,17 @@
 """Prepare each model once in a process, for as long as its contents stay the same."""
 
-import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from ..fits import pastas_api, pastas_file
 from ..values import CalibError
+from .digest import digest_of
 from .original import Original
 
 _KEPT = 8
-_prepared: dict[bytes, Original] = {}
+_prepared: dict[str, Original] = {}
 
 
 def original_of(given: Any, solve: Mapping[str, Any] | None) -> Original:
@@ -23,12 +20,12 @@ def original_of(given: Any, solve: Mapping[str, Any] | None) -> Original:
     if pastas_api.is_model(given):
         source = f"the model {given.name!r}"
         refuse_emcee(given, source)
-        key = _key(pastas_api.contents(given), solve)
+        key = digest_of(pastas_api.contents(given), solve)
         return _prepared.get(key) or _keep(key, prepare(given, source, solve))
     if isinstance(given, str | os.PathLike):
         path = Path(given)
         stored = pastas_file.read(path)
-        key = _key(path.name, stored, solve)
+        key = digest_of(path.name, stored, solve)
         return _prepared.get(key) or _keep(key, prepare(pastas_file.load(path, stored), path.name, solve))
     raise CalibError(f"A {type(given).__name__} is not a model. Pass a solved Pastas model or its path.")
 
@@ -49,30 +46,8 @@ def prepare(model: pastas_api.Model, source: str, solve: Mapping[str, Any] | Non
         raise CalibError(f"Pastas cannot copy and solve {source} ({error!r}). {remedy}.") from error
 
 
-def _keep(key: bytes, original: Original) -> Original:
+def _keep(key: str, original: Original) -> Original:
     _prepared[key] = original
     if len(_prepared) > _KEPT:
         del _prepared[next(iter(_prepared))]
     return original
-
-
-def _key(*parts: Any) -> bytes:
-    digest = hashlib.sha1(usedforsecurity=False)
-    _feed(digest, parts)
-    return digest.digest()
-
-
-def _feed(digest: Any, value: Any) -> None:
-    if isinstance(value, bytes):
-        digest.update(value)
-    elif isinstance(value, pd.Series | pd.DataFrame):
-        _feed(digest, [value.index.values, value.to_numpy()])
-    elif isinstance(value, np.ndarray):
-        digest.update(repr(value.tolist()).encode() if value.dtype == object else value.tobytes())
-    elif isinstance(value, Mapping):
-        _feed(digest, list(value.items()))
-    elif isinstance(value, list | tuple):
-        for part in value:
-            _feed(digest, part)
-    else:
-        digest.update(repr(value).encode())

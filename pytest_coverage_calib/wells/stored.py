@@ -8,6 +8,7 @@ from typing import Any
 from ..fits import pastas_api, pastas_file
 from ..fits.pastas_api import Model
 from ..values import CalibError
+from .digest import digest_of
 from .stores import Store
 
 
@@ -36,6 +37,16 @@ class StoredModel(ABC):
         except CalibError:
             return []
 
+    def digest(self) -> str:
+        """Of all that `load` reads."""
+        try:
+            return digest_of(self._contents())
+        except CalibError:
+            return "unreadable"
+
+    def _contents(self) -> object:
+        return pastas_api.contents(self._read())
+
     def portable(self) -> "StoredModel":
         """The same model, in a form that another process can load."""
         return self
@@ -57,6 +68,9 @@ class InFile(StoredModel):
     def _free_names(self) -> list[str]:
         return pastas_file.free_names(pastas_file.read(self.path))
 
+    def _contents(self) -> object:
+        return pastas_file.read(self.path)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class InStoreFiles(StoredModel):
@@ -68,6 +82,9 @@ class InStoreFiles(StoredModel):
 
     def _free_names(self) -> list[str]:
         return pastas_file.free_names(self.store.model_file(self.member))
+
+    def _contents(self) -> object:
+        return self.store.files_of(self.member)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

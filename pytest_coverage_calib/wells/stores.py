@@ -37,6 +37,12 @@ class Store(ABC):
         with self._open() as read:
             return self._model_file(read, member)
 
+    def files_of(self, member: str) -> list[bytes | None]:
+        """The model's, and those of its series."""
+        with self._open() as read:
+            stored = self._model_file(read, member)
+            return [stored, *(_series_file(read, *place) for place in pastas_file.series_names(stored))]
+
     def load(self, member: str) -> Model:
         source = f"{member!r} in {self.path}"
         with self._open() as read:
@@ -123,12 +129,17 @@ def _is_item(file: str) -> bool:
     return file.endswith(".pas") and not file.startswith("._")
 
 
+def _series_file(read: Reader, library: str, name: str) -> bytes | None:
+    # Before pastastore 1.8, the series in a zip ended in .json.
+    stored = read(f"{library}/{name}.pas")
+    return read(f"{library}/{name}.json") if stored is None else stored
+
+
 def _series(read: Reader, source: str, library: str, name: str) -> Any:
     import pandas as pd
 
     needs = f"The model {source} needs the series {name!r}"
-    # Before pastastore 1.8, the series in a zip ended in .json.
-    if (stored := read(f"{library}/{name}.pas")) is None and (stored := read(f"{library}/{name}.json")) is None:
+    if (stored := _series_file(read, library, name)) is None:
         raise CalibError(f"{needs}, which is missing from the store's {library}. Add it to the store.")
     try:
         table = pd.read_json(BytesIO(stored), precise_float=True, dtype=False)

@@ -12,7 +12,7 @@ from pytest_coverage_calib.engine.sharing.shares import Shares
 
 
 def figures(outcome):
-    return repr(replace(outcome.result, seconds=0, remarks=[]))
+    return repr(replace(outcome.result, seconds=0, reused=0, remarks=[]))
 
 
 @pytest.fixture(scope="module")

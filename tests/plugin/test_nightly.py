@@ -3,9 +3,7 @@
 import json
 import os
 import random
-import shutil
 import signal
-import socket
 import subprocess
 import sys
 import textwrap
@@ -16,6 +14,7 @@ from functools import partial
 import psutil
 import pytest
 from estimators import normal
+from remote import remote_workers
 
 from pytest_coverage_calib import run_study
 
@@ -245,25 +244,8 @@ def test_a_terminal_gets_live_lines_that_are_erased(project, monkeypatch, pace):
 def test_socket_workers_in_their_own_folders_share_a_check_and_the_controller_keeps_the_files(project, tmp_path, pace):
     project.write(LONG.format(runs=800).replace("runs=800", "baseline=True")).pytester.makeini("[pytest]")
     pace(4)
-    serve = "from execnet import gateway_base as g; from execnet.script import socketserver as s; import sys; "
-    serve += (
-        "s.execmodel = m = g.get_execmodel('main_thread_only'); s.startserver(s.bind_and_listen(sys.argv[1], m), "
-        "loop=False)"
-    )
-    servers, specs = [], []
-    try:
-        for name in "ab":
-            folder = shutil.copytree(project.path, tmp_path / name)
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                address = f"127.0.0.1:{probe.getsockname()[1]}"
-            servers.append(psutil.Popen([sys.executable, "-c", serve, address], cwd=folder))
-            specs.append(f"--tx=socket={address}//chdir={folder}")
-        wait_for(lambda: all(server.net_connections() for server in servers))
-        project.run("-d", *specs, "--calib-save").assert_outcomes(passed=1)
-    finally:
-        for server in servers:
-            server.kill()
-            server.wait()
-    assert set(dict(project.calls())) == {server.pid for server in servers}
+    with remote_workers(project.path, [tmp_path / "a", tmp_path / "b"]) as workers:
+        project.run(*workers, "--calib-save").assert_outcomes(passed=1)
+    assert len(dict(project.calls())) == 2
     assert not list(tmp_path.glob("*/calib_baselines"))
     project.run().assert_outcomes(passed=1)

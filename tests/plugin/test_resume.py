@@ -13,6 +13,7 @@ def test_it(calib, {fixture}):
     number = {number}
     logged(calib, stderr=number if calib.index % {every} == 7 else 1)
 """
+REUSED = "Reused: all 800 runs came from the journal."
 READ = "float(open('number.txt').read())"
 
 
@@ -97,7 +98,7 @@ def test_a_file_that_appears_or_changes_during_the_run(project, number):
     project.write(check(f"{READ} if os.path.exists('number.txt') else 1"))
     resume(project)
     number("1.1")
-    assert resume(project)[0] == "Started afresh: it now reads number.txt too."
+    assert resume(project)[0] == "Started afresh: number.txt changed."
     project.write(check(f"(calib.index == 400 and os.system('echo 1.25 > number.txt')) or {READ}"))
     resume(project)
     assert resume(project) == ("Started afresh: number.txt changed.", 800)
@@ -114,7 +115,7 @@ def test_what_a_check_makes_itself_or_does_not_read_is_no_input(project, number,
     project.write(check("float(copy.read_text()) * bool(os.environ['OWN'])", source, "copy"))
     assert resume(project, "-n2")[0] == ""
     number("1.1")
-    assert resume(project) == ("Resumed: 800 runs came from the journal.", 3)
+    assert resume(project) == (REUSED, 3)
 
 
 @pytest.mark.parametrize(
@@ -140,14 +141,14 @@ def test_where_inputs_cannot_be_seen_enough_replicates_are_repeated(project, num
     assert "now gives another result" in resume(project)[0]
 
 
-def test_the_count_may_change_but_not_the_settings_the_source_or_an_option(project):
-    project.write(check("1")).pytester.makeconftest("def pytest_addoption(parser): parser.addoption('--noise')")
+def test_the_count_may_change_but_not_the_seed_or_an_option(project):
+    project.write(check("1")).pytester.makeconftest(
+        "def pytest_addoption(parser): parser.getgroup('own').addoption('--noise')"
+    )
     assert resume(project) == ("", 800)
     assert resume(project, "--calib-runs=900") == ("Resumed: 800 runs came from the journal.", 103)
     assert resume(project, "--calib-runs=790")[1] == 3
     assert resume(project, "--noise=2") == ("Started afresh: the option --noise changed.", 800)
-    (project.path / "unrelated.py").touch()
-    assert resume(project, "--noise=2") == ("Started afresh: unrelated.py changed.", 800)
     assert resume(project, "--calib-seed=1") == ("Started afresh: seed changed from 0 to 1.", 800)
 
 

@@ -1,7 +1,9 @@
 """Consecutive replicates as plain data: what workers send and journals store."""
 
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -101,3 +103,17 @@ class Batch:
             same: Record[Array] = Record._make(np.isclose(mine, theirs, rtol=1e-12, atol=reach, equal_nan=True))
         failed_alike = (mine.failed == 1) == (theirs.failed == 1)
         return bool(np.all([same.estimate, same.truth, same.stderr, same.low, same.high, failed_alike]))
+
+
+def joined(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Consecutive batches as few as can be, since judging costs about as much for one replicate as for hundreds."""
+    for (layout, error), group in groupby(batches, lambda batch: (batch.layout, batch.error)):
+        first, *rest = parts = list(group)
+        if error is not None or not rest:
+            yield from parts
+            continue
+        lost = [one.start - first.start + offset for one in parts for offset in one.lost]
+        notes = {one.start - first.start + offset: note for one in parts for offset, note in one.notes.items()}
+        yield Batch(
+            first.start, sum(one.count for one in parts), layout, np.vstack([one.rows for one in parts]), lost, notes
+        )

@@ -19,6 +19,7 @@ from ...values import CalibError
 from ..settings import Settings
 from .alarms import TimedOut, call_within
 from .batch import Batch, Layout
+from .collector import sparing_the_collector
 from .log_lines import LogLines
 from .record import NO_NOTE
 from .replicate import Replicate
@@ -109,6 +110,7 @@ class Runner:
     def __exit__(self, *exception: object) -> None:
         self._exit.close()
 
+    @sparing_the_collector()
     def run(self, start: int, stop: int) -> list[Batch]:
         """Stops short after an error, or if the range turns out to take long."""
         drafts: list[_Draft] = []

@@ -33,6 +33,8 @@ class Attempt:
         )
         self._ends = ends
         self.restored = self.ledger.restore(journal.records) if journal else 0
+        # Nothing is leased until the owner has judged what is stored, since that may be enough.
+        self._is_catching_up = self.restored > 0
         self.known: bytes | None = None
         self.worst: tuple[str, float] | None = None
         self.figures: CheckResult | None = None
@@ -45,7 +47,8 @@ class Attempt:
 
     def wants(self, helper: str) -> bool:
         is_safe = self.history.fruitless_deaths < FATAL_DEATHS
-        return self.terms.shared and is_safe and self.ledger.has_work and helper not in self.withdrawn
+        has_work = self.ledger.has_work and not self._is_catching_up
+        return self.terms.shared and is_safe and has_work and helper not in self.withdrawn
 
     def exchange(self, request: Exchange, stop: str | None) -> Orders:
         ledger, history, orders = self.ledger, self.history, Orders(stop)
@@ -55,10 +58,12 @@ class Attempt:
         if news := request.news:
             ledger.limit, self.known, self.worst = news.limit, news.known or self.known, news.worst or self.worst
             orders.ready, orders.others_run = tuple(ledger.take_ready()), bool(ledger.leases)
+            self._is_catching_up &= bool(orders.ready)
             orders.fatal = ledger.read if history.deaths[ledger.read] >= FATAL_DEATHS else None
         elif not request.appetite:
             orders.known = self.known
-        if request.appetite and not stop and (lease := ledger.lease(request.worker, request.appetite)):
+        may_lease = request.appetite and not stop and not self._is_catching_up
+        if may_lease and (lease := ledger.lease(request.worker, request.appetite)):
             if history.deaths[lease.start] >= FATAL_DEATHS:
                 ledger.abandon(request.worker)
             else:

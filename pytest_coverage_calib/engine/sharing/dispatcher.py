@@ -59,6 +59,8 @@ class Dispatcher:
                 return self.archive.candidates(check, key, self._histories[check].journal)
             case messages.DrawRepeats(check, journal, size):
                 return self.archive.repeats(check, journal, size)
+            case messages.Keep(name, key, inputs, content):
+                self.archive.keep(name, key, inputs, content)
             case messages.ReadBaseline(path):
                 return self.archive.read(Path(path))
             case messages.WriteBaseline(check, path, content):

@@ -108,6 +108,15 @@ class DrawRepeats(Request[list[Repeat]]):
     count: int
 
 
+class Keep(Request[None]):
+    """A result that is no replicate, as a journal of one record."""
+
+    name: str
+    key: Key
+    inputs: list[Input]
+    content: bytes
+
+
 class Opened(NamedTuple):
     attempt: int
     restored: int

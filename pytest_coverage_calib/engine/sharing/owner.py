@@ -6,7 +6,7 @@ from contextlib import suppress
 from ...values import CalibError
 from ..judging.check import Check
 from ..recording.alarms import Overdue
-from ..recording.batch import Batch
+from ..recording.batch import Batch, joined
 from ..result import CheckResult
 from ..storage.entries import Key
 from .hand import Hand
@@ -33,6 +33,7 @@ class Owner:
 
     def __init__(self, hand: Hand, check: Check, remarks: list[str], progress: Callable[[Check], None]) -> None:
         self._hand, self._check, self._remarks, self._progress = hand, check, remarks, progress
+        self.restored = 0
 
     def run(self, identity: str, key: Key, figures: Callable[[], CheckResult], *, shared: bool) -> str | None:
         """Returns why the check is unfinished, if it is. If it is stopped, the dispatcher gets its `figures`."""
@@ -56,7 +57,7 @@ class Owner:
             check.table.size,
         )
         (attempt, restored), so_far = hand.link.ask(terms), None
-        self._remarks += filter(None, [f"Resumed: {restored} runs came from the journal." if restored else "", remark])
+        self.restored, is_first_call = restored, not check.table.size
         try:
             if (reason := self._work(attempt)) == CANCELLED:
                 so_far = figures()
@@ -70,6 +71,11 @@ class Owner:
                 so_far = figures()
             raise
         finally:
+            if restored and is_first_call:
+                is_whole = check.done and check.table.size <= restored
+                count = f"Reused: all {check.table.size}" if is_whole else f"Resumed: {restored}"
+                self._remarks.insert(0, f"{count} runs came from the journal.")
+            self._remarks += filter(None, [remark])
             hand.link.ask(Close(attempt, check.done, so_far))
 
     def _work(self, attempt: int) -> str | None:
@@ -78,13 +84,12 @@ class Owner:
         while True:
             orders = hand.exchange(attempt, hand.appetite, News(check.judge.limit, known, worst))
             known = None
-            for payload in orders.ready:
-                batch = Batch.decode(payload)
+            for batch in joined(map(Batch.decode, orders.ready)):
                 check.read(batch)
                 if check.done:
                     return None
                 if batch.layout and not is_named:
-                    known, is_named = payload, True
+                    known, is_named = batch.only(batch.start).encode(), True
             if orders.fatal is not None:
                 raise KilledInterpreter(orders.fatal)
             if hand.clock.now() - told > _NEWS_SECONDS:

@@ -2,10 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import nullcontext, suppress
-from pathlib import Path
+from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple, Self
 from uuid import uuid4
 
@@ -14,7 +13,7 @@ from ..recording.alarms import Overdue, alarm
 from ..recording.batch import Batch
 from ..recording.runner import Runner
 from ..storage.entries import Finished, Input, Span
-from ..storage.inputs import Inputs
+from ..storage.inputs import Inputs, View
 from ..storage.watch import Watch
 from .hand import Hand, pack
 from .messages import Exchange, Link
@@ -26,13 +25,21 @@ class Ran(NamedTuple):
     appetite: int
 
 
-def _run_lease(make_runner: Callable[[], Runner], span: Span, until: float, root: Path | None, _name: str) -> Ran:
+@contextmanager
+def watched(view: View | None) -> Iterator[list[Input]]:
+    """For a worker of an executor. The list is filled at the end."""
+    inputs: list[Input] = []
+    with Watch() if view else nullcontext() as watch:
+        yield inputs
+        inputs += Inputs(watch, *view).all() if watch and view else []
+
+
+def _run_lease(make_runner: Callable[[], Runner], span: Span, until: float, view: View | None, _name: str) -> Ran:
     """`_name` makes each call unique: Dask answers a repeated one from memory, even if the body's data changed."""
-    with make_runner() as runner, Watch() if root else nullcontext() as watch:
-        batches = []
-        with suppress(Overdue), alarm(until - time.time(), Overdue):
-            batches = runner.run(*span) if time.time() < until else []
-        return Ran(Inputs(watch, [], root).news() if watch and root else [], pack(batches), runner.appetite)
+    batches = []
+    with watched(view) as inputs, make_runner() as runner, suppress(Overdue), alarm(until - time.time(), Overdue):
+        batches = runner.run(*span) if time.time() < until else []
+    return Ran(inputs, pack(batches), runner.appetite)
 
 
 class PoolHand(Hand):
@@ -81,8 +88,8 @@ class PoolHand(Hand):
                 )
 
     def _submit(self, span: Span, name: str) -> Future[Ran]:
-        root, until = self.inputs.root if self.inputs else None, time.time() + self.seconds_left
-        return self._executor.submit(_run_lease, self._make_runner, span, until, root, name)
+        view = self.inputs.view if self.inputs else None
+        return self._executor.submit(_run_lease, self._make_runner, span, time.time() + self.seconds_left, view, name)
 
     def work(self, attempt: int, lease: Span | None) -> bool:
         while len(self._pending) < self._slots:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from ..recording.batch import Batch
 from ..settings import Settings
 from ..storage.entries import Key
+from ..storage.inputs import Inputs
 from .hand import Hand
-from .messages import DrawRepeats, FindJournals
+from .messages import DrawRepeats, FindJournals, Link
 
 _ALWAYS_REPEATED = 3
 _ONE_IN = 20
@@ -38,9 +39,11 @@ def choose_journal(hand: Hand, check: str, key: Key, settings: Settings) -> Choi
 
     candidates, reason = hand.link.ask(FindJournals(check, key))
     for journal, size, stored in candidates:
-        if reason := inputs.compare(stored).change or differing(journal, _ALWAYS_REPEATED):
-            continue
-        change, doubt = inputs.compare(stored)  # Again, now that the body has run.
+        change, doubt = inputs.compare(stored)
+        if not (change or inputs.model):  # All that a stored model reads is known without a fit.
+            differs = differing(journal, _ALWAYS_REPEATED)
+            change, doubt = inputs.compare(stored)  # Again, now that the body has run.
+            change = change or differs
         if reason := change or (doubt and differing(journal, enough)):
             continue
         if not doubt:
@@ -49,3 +52,11 @@ def choose_journal(hand: Hand, check: str, key: Key, settings: Settings) -> Choi
         risk = f" A change in 1 run in {_ONE_IN} escapes that at most 1 time in {1 / settings.beta:.0f}."
         return Choice(journal, f"{repeated}repeated, with the same results.{risk if size > enough else ''}")
     return Choice(None, reason and f"Started afresh: {reason}.")
+
+
+def recall(link: Link, name: str, key: Key, inputs: Inputs) -> bytes | None:
+    """What was kept with `Keep`, if nothing that it depends on is changed or in doubt."""
+    for journal, _, stored in link.ask(FindJournals(name, key)).candidates:
+        if not any(inputs.compare(stored)) and (found := link.ask(DrawRepeats(name, journal, 1))):
+            return found[0].batch
+    return None

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...values import CalibError
-from .entries import Finished, Input, Key
+from .entries import Finished, Input, Key, Span
 from .files import write_atomically
 from .journal import Journal, folder_of, journals_in, why_not
+from .tidying import remove_unused
 
 
 class Candidate(NamedTuple):
@@ -38,6 +39,7 @@ class Archive:
 
     def __init__(self, root: Path, journals: Path | None, *, resume: bool) -> None:
         self._root, self._journals, self._resume = root, journals, resume
+        self._used: set[Path] = set()
         self._broken: set[Path] = set()
         self._replaced: dict[str, tuple[Path, bytes | None]] = {}
         self.problems: list[str] = []
@@ -47,7 +49,7 @@ class Archive:
         if self._journals is None or not (self._resume or own):
             return Journals([], None)
         found, reason = [], None
-        for path in journals_in(folder_of(self._journals, check)):
+        for path in journals_in(self._folder(check)):
             if not self._resume and path.name != own:
                 continue
             if mismatch := why_not(path, key):
@@ -66,8 +68,7 @@ class Archive:
 
     def repeats(self, check: str, name: str, count: int) -> list[Repeat]:
         """The first replicate and others at random; none if the file is taken."""
-        assert self._journals
-        with suppress(OSError), closing(Journal(folder_of(self._journals, check) / name)) as journal:
+        with suppress(OSError), closing(Journal(self._folder(check) / name)) as journal:
             records = sorted(journal.records, key=lambda record: record[0])
             ends = list(accumulate(span.stop - span.start for span, _ in records))
             chosen: dict[int, list[int]] = {}
@@ -89,7 +90,7 @@ class Archive:
     def open(self, check: str, key: Key, adopt: str | None) -> Journal | None:
         if self._journals is None:
             return None
-        folder = folder_of(self._journals, check)
+        folder = self._folder(check)
         if adopt:
             try:
                 return Journal(folder / adopt)
@@ -111,6 +112,20 @@ class Archive:
             except OSError as error:
                 self._broken.add(journal.path)
                 self.note(error)
+
+    def keep(self, name: str, key: Key, inputs: list[Input], content: bytes) -> None:
+        if journal := self.open(name, key, None):
+            self.append(journal, inputs, [Finished(Span(0, 1), content)])
+            journal.close(finished=True)
+
+    def tidy(self) -> None:
+        if self._journals and self._used:
+            remove_unused(self._journals, self._used)
+
+    def _folder(self, check: str) -> Path:
+        assert self._journals
+        self._used.add(folder := folder_of(self._journals, check))
+        return folder
 
     def note(self, error: OSError) -> None:
         problem = (

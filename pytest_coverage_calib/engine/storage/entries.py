@@ -2,10 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-from .watch import ALL_VARIABLES, Kind
+from .probes import ALL_VARIABLES
+from .watch import Kind
 
 Key = dict[str, dict[str, str]]
-Reader = Literal["check", "imports", "other"]
+Reader = Literal["check", "imports", "other", "idle"]
 
 
 class Span(NamedTuple):
@@ -20,9 +21,9 @@ class Finished(NamedTuple):
 
 
 class Input(NamedTuple):
-    """`reader` is the check with its fixtures, the imports that all checks share, or something else in the process.
+    """`reader` is the check with its fixtures and modules, or the imports that it may share with others.
 
-    The last can reach a check only through a cache or a library's settings.
+    What an "other" read can reach it only through a cache or a library's settings. An "idle" package was not imported.
     """
 
     kind: Kind

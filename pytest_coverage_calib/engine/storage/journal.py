@@ -43,6 +43,14 @@ def _lock(path: Path) -> "BaseFileLock":
     return FileLock(path.with_suffix(".lock"), timeout=0, thread_local=False)
 
 
+def remove(path: Path) -> None:
+    """Unless another run has it open."""
+    with suppress(TimeoutError):
+        with _lock(path):
+            path.unlink()
+        path.with_suffix(".lock").unlink(missing_ok=True)
+
+
 def why_not(path: Path, key: Key) -> str | None:
     """Why this journal's results must not be mixed with those of `key`."""
     try:
@@ -120,10 +128,7 @@ class Journal:
             others = [path for path in journals_in(self.path.parent) if path != self.path]
             unfinished = [path for path in others if path.suffix == _OPEN]
             for path in unfinished[_UNFINISHED_KEPT:] + [path for path in others if finished and path.suffix == _DONE]:
-                with suppress(TimeoutError):
-                    with _lock(path):
-                        path.unlink()
-                    path.with_suffix(".lock").unlink(missing_ok=True)
+                remove(path)
         self._lock.release()
 
     def _write(self, data: bytes) -> None:

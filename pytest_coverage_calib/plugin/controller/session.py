@@ -132,11 +132,16 @@ class Controller:
         options = self._options
         if "dispatcher" in vars(self):
             self.dispatcher.shut_down()
+            self.dispatcher.archive.tidy()
         has_news = "dispatcher" in vars(self) and (self.dispatcher.titles or self.dispatcher.unused_baselines)
         if not self._runs_tests or not (has_news or options.reports):
             return
         self._run = run = self._collected.run_result(self.dispatcher)
         run.not_run |= self._uncollected
+        if options.resume and run.checks:
+            from ...reports.notes import reuse
+
+            run.remarks.append(reuse(run.checks))
         unfinished = any(result.unfinished for result in run.checks) or set(run.not_run.values()) - {"skipped"}
         if not unfinished:
             if options.seed is not None and self._seed_note:

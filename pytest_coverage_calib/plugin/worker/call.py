@@ -11,13 +11,12 @@ from ...engine.run import BaselinePlace, Job, Outcome, run_check
 from ...engine.settings import Settings
 from ...engine.sharing.hand import Hand
 from ...engine.sharing.messages import CANCELLED, AskTime, Link
-from ...engine.storage import environment
-from ...engine.storage.entries import Key
 from ...reports.terminal import Terminal
 from ...values import CalibError
 from ..models import ModelCheck
 from ..naming import MODEL, as_seen_by_user, baseline_path, command_for, identity, stored_name
 from ..options import OPTIONS
+from .dependence import inputs_of, key_of
 from .item import hand_for, output_dropper, settings_of
 from .replay import replay
 
@@ -36,7 +35,7 @@ def call_check(item: pytest.Function, link: Link, worker: str, *, sharing: bool)
             identity(item),
             settings,
             BaselinePlace(path, as_seen_by_user(config, path), stored_name(item)),
-            key=_journal_key(item),
+            key=key_of(item),
             save=options.save,
             shared=sharing and settings.share,
             with_plots="html" in options.reports,
@@ -58,40 +57,16 @@ def call_check(item: pytest.Function, link: Link, worker: str, *, sharing: bool)
     return Outcome(result, pytest.fail.Exception(terminal.failure(result), pytrace=False))
 
 
-def _journal_key(item: pytest.Item) -> Key:
-    # Without an ini file pytest's root can be any folder above, even the whole disk.
-    ini = item.config.inipath
-    project = ini.parent if ini and item.path.is_relative_to(ini.parent) else item.path.parent
-    has_source = not environment.is_installed(str(item.path)) and (ini or MODEL not in item.stash)
-    return {
-        "source": environment.source_digests(project) if has_source else {},
-        "options": {name: environment.text_digest(repr(value)) for name, value in _options(item.config).items()},
-    }
-
-
-def _options(config: pytest.Config) -> dict[str, object]:
-    """Those that a test can feel: the project's own, filters of warnings, and changes to the ini settings."""
-    names = {option.dest: option.names()[-1] for option in config._parser._anonymous.options}
-    names |= {"pythonwarnings": "-W", "override_ini": "-o"}
-    return {f"the option {flag}": config.getoption(name, None) for name, flag in names.items()}
-
-
 def _check_well(item: ModelCheck, job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome:
     from ...studies.well import NOT_SELECTED, completed, settings_for
+    from ...studies.well_journal import WellJournal
 
-    level = job.settings.target
-    real = item.well.survey() if link.ask(AskTime()).stop else item.well.examine(job.settings)
+    level, job = job.settings.target, replace(job, key=job.key | item.well.key)
+    journal = WellJournal(link, job, item.well, inputs_of(item))
+    if not (real := journal.recall()):
+        real = item.well.survey() if link.ask(AskTime()).stop else journal.keep(item.well.examine(job.settings))
     if not (settings := settings_for(job.settings, real)):
         pytest.skip(NOT_SELECTED.replace("params= or ignore=", "--calib-models-params"))
-    outcome = run_check(
-        replace(
-            job,
-            settings=settings,
-            key=job.key
-            | {"well": {"the timeout": repr(item.well.timeout), "the quantities": repr(item.well.quantities)}},
-        ),
-        link,
-        hire,
-    )
+    outcome = run_check(replace(job, settings=settings), link, hire)
     result = completed(outcome.result, settings, real if job.with_plots else real._replace(plot=None), level)
     return outcome._replace(result=result)

@@ -15,13 +15,11 @@ from ...engine.recording.runner import Runner
 from ...engine.settings import Settings
 from ...engine.sharing.hand import Hand
 from ...engine.sharing.messages import Link
-from ...engine.storage.inputs import Inputs
 from ...values import CalibError
 from ..marker import marker_of
-from ..naming import MODEL
 from ..options import OPTIONS
-from ..watching import WATCHING
 from .body import body_of
+from .dependence import inputs_of
 
 _REPLICATE = pytest.StashKey[Replicate]()
 
@@ -48,12 +46,11 @@ def settings_of(item: pytest.Item) -> Settings:
 
 
 def hand_for(item: pytest.Function, link: Link, worker: str, settings: Settings) -> Hand:
-    config, watching = item.config, item.config.stash[WATCHING]
+    config = item.config
     runner = Runner(
         body_of(item, replicate_of(config)), replicate_of(config), settings, _is_foreign, output_dropper(config)
     )
-    inputs = Inputs(watching.watch, watching.scopes_of(item), config.rootpath, isolated=MODEL in item.stash)
-    return Hand(link, worker, lambda: runner, inputs)
+    return Hand(link, worker, lambda: runner, inputs_of(item))
 
 
 def _is_foreign(error: BaseException) -> bool:
