@@ -120,6 +120,31 @@ def test_a_file_that_another_test_wrote_is_an_input(project, two):
     assert "Started afresh: a.txt changed." in two()[0].text
 
 
+def test_a_case_depends_on_its_own_values(project, two):
+    cases = "@pytest.mark.parametrize('x', [[1], [2]])\n@coverage_check(tol=TOL)\ndef test_a(calib, x)"
+    edit(project.path / "test_a.py", "@coverage_check(tol=TOL)\ndef test_a(calib)", cases)
+    two("test_a.py")
+    edit(project.path / "test_a.py", "[2]]", "[3], [4]]")
+    result, *_ = two("test_a.py")
+    assert "Started afresh: the value of x changed." in result.text
+    assert "Checks: 1 reused, 2 run afresh." in result.text
+
+
+@pytest.mark.parametrize(
+    ("file", "source", "why"),
+    [
+        ("early.py", "", "early.py was imported before the plugin began to watch"),
+        ("conftest.py", "def pytest_configure_node(node): pass", "passes values from another process"),
+    ],
+)
+def test_what_is_read_out_of_sight_gets_the_larger_spot_check(project, two, monkeypatch, file, source, why):
+    (project.path / file).write_text(source)
+    args = ["test_a.py", *(["-p", "early"] if file == "early.py" else [])]
+    two(*args)
+    result, fits, _ = two(*args)
+    assert (fits, why in result.text) == (SPOT_CHECK + 90, True)
+
+
 def test_a_package_that_is_never_imported_is_no_input(project, two, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"), prepend=os.pathsep)
     (metadata := tmp_path / "site-packages" / "linter-1.dist-info").mkdir(parents=True)

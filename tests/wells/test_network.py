@@ -184,7 +184,8 @@ def test_a_well_takes_the_keywords_of_its_solve(models, here):
     times = model.observations().index
     solve = {"weights": pd.Series(np.where(times < times[len(times) // 2], 0.1, 1), times)}
     model.solve(report=False, **solve)
-    assert "solve={...}" in check_models({"w": model}, runs=3, **here).models.reason[0]
+    if not ps.__version__.startswith("1."):  # Which keeps the weights.
+        assert "solve={...}" in check_models({"w": model}, runs=3, **here).models.reason[0]
     assert check_models({"w": model}, solve={"w": solve}, runs=3, **here).models.runs[0] == 3
     with pytest.raises(CalibError, match="'weights', which is no model"):
         check_models({"w": model}, solve=solve)

@@ -98,7 +98,7 @@ class Inputs:
             one.name + (" by another test, which may have filled a cache" if one.reader == "other" else "")
             for one in sorted((one for one in then + now if one.kind == "unseen"), key=lambda one: one.reader)
         ]
-        for one in sorted(then, key=lambda one: one.kind == "package"):
+        for one in sorted(then, key=lambda one: (one.kind == "package", one.reader != "check")):
             if one.kind == "unseen" or (one.reader == "idle" and one[:2] not in own):
                 continue
             state = self._state_now(one)
@@ -117,8 +117,10 @@ class Inputs:
                 return Comparison(change=f"{one.title} was installed")
             if one.reader == "check":
                 return Comparison(change=f"it now reads {one.title} too")
-            if one.reader == "imports" or one.kind == "effects":
-                doubts.append(f"{one.title} was not read then")
+            if one.kind == "effects":
+                doubts.append(f"{one.title} is new, and acts when it is imported")
+            elif one.reader == "imports":
+                doubts.append(f"{one.title} was not in use when the runs were stored")
         return Comparison(doubt=next(iter(doubts), None))
 
     def _state_now(self, stored: Input) -> str:
@@ -135,6 +137,8 @@ class Inputs:
         if any(read.kind == "module" for read in reads):  # What was another's may now be within reach.
             reads = self._watch.reads[: self._reads_taken]
             self._reach = reach_of(self.origin, [read for read in reads if read.kind == "module"])
+            if self._reach.hears_from_controller:
+                self.doubt("pytest_configure_node passes values from another process")
         for read in reads:
             if reader := self._reader_of(read):
                 self._add(read._replace(kind="effects") if (read.kind, reader) == ("module", "other") else read, reader)

@@ -35,6 +35,7 @@ class Origin(NamedTuple):
 class Reach(NamedTuple):
     modules: frozenset[str] = frozenset()
     may_cache: bool = False
+    hears_from_controller: bool = False
 
 
 def reach_of(origin: Origin, imports: list[Read]) -> Reach:
@@ -42,7 +43,7 @@ def reach_of(origin: Origin, imports: list[Read]) -> Reach:
     by_name: dict[str, list[str]] = {}
     by_importer: dict[object, list[str]] = {}
     for read in imports:
-        by_name.setdefault(_name(read.name), []).append(read.name)
+        by_name.setdefault("" if read.through else _name(read.name), []).append(read.name)
         by_importer.setdefault(read.scope, []).append(read.name)
     waiting = [*origin.modules, *(path for scope in (EVERYONE, *origin.scopes) for path in by_importer.get(scope, ()))]
     # A library under development, which other libraries import.
@@ -55,10 +56,11 @@ def reach_of(origin: Origin, imports: list[Read]) -> Reach:
         reached.add(path)
         new = origin.source(path, signatures[path]).words - words
         words |= new
-        names = [name for name in by_name if not _is_test(name)] if new & _BY_COMPUTED_NAME else []
+        names = [name for name in by_name if name and not _is_test(name)] if new & _BY_COMPUTED_NAME else []
         waiting += [other for name in (*names, *(new & by_name.keys())) for other in by_name[name]]
         waiting += [*by_importer.get(path, ()), *(str(one / "__init__.py") for one in _packages(path, signatures))]
-    return Reach(frozenset(reached), any("cache" in word.lower() or "memo" in word.lower() for word in words))
+    may_cache = any("cache" in word.lower() or "memo" in word.lower() for word in words)
+    return Reach(frozenset(reached), may_cache, "pytest_configure_node" in words)
 
 
 def _name(path: str) -> str:

@@ -5,6 +5,7 @@ import dis
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType
@@ -52,7 +53,9 @@ def source_of(path: str, signature: Signature, call: str, test: str | None) -> S
     if path.endswith((".so", ".pyd")):
         return Source(text_digest(text), frozenset({"import_module"}))
     text = text.replace("\r\n", "\n")
-    if test is not None or f"{call}(" in text:
+    if f'"{call}"' in text or f"'{call}'" in text:  # Something reads the marker.
+        call = ""
+    if test is not None or (call and f"{call}(" in text):
         try:
             text = _essence(ast.parse(content), call, test)
         except (SyntaxError, ValueError, RecursionError):
@@ -66,6 +69,10 @@ def _essence(tree: ast.Module, call: str, test: str | None) -> str:
         if isinstance(node, ast.Call) and _name_of(node.func) == call:
             dropped += [one for one in node.keywords if one.arg in (*_JUDGING, *_IN_THE_KEY)]
             node.keywords = [one for one in node.keywords if one not in dropped]
+        if test and isinstance(node, ast.Call) and _name_of(node.func) == "parametrize":
+            with suppress(IndexError, ValueError, TypeError):  # Each case has its own plain values in its key.
+                ast.literal_eval(node.args[1])
+                node.args[1] = ast.List([], ast.Load())
     if test is not None:
         dropped += _drop_other_tests(tree, test, _words([tree]))
     # A constant that nothing here names may be for a fixture that looks into the module, so it stays.

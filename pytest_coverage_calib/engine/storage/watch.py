@@ -107,6 +107,9 @@ class Watch:
         for file in (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())):
             if str(file).endswith((".py", ".so", ".pyd")):  # Not the launcher of pytest.
                 self._module(file, None, None)
+        if self.modules and not self.blind_to:
+            name = os.path.basename(list(self.modules)[-1])  # noqa: PTH119
+            self.blind_to = f"{name} was imported before the plugin began to watch, as with -p or an entry point"
         if not _is_hooked:  # An audit hook cannot be removed.
             sys.addaudithook(_audit)
             _is_hooked = True
@@ -152,7 +155,9 @@ class Watch:
             path = os.path.realpath(file)
             if signature := signature_of(path):
                 self.modules.setdefault(path, code)
-                self._note(Read(self._importer(frame), "module", path, signature, maker=self._maker_of(path)))
+                # What is run as a script cannot be reached by its name.
+                script = frozenset({"runpy"} & {frame.f_globals.get("__name__")}) if frame else frozenset()
+                self._note(Read(self._importer(frame), "module", path, signature, script, self._maker_of(path)))
 
     def _importer(self, frame: FrameType | None) -> object:
         """A library that imports a module keeps it for every test."""
@@ -194,7 +199,7 @@ class Watch:
 
     def _read_by(self, frame: FrameType | None, kind: Kind, name: str) -> Read | None:
         """Whose read this is, from the code that asked for it and the import that it is part of; None for no input."""
-        scope, caller, through = self._scope, None, set()
+        scope, caller, through = self._scope, None, list[str]()
         system = _ASKING_THE_SYSTEM.get("source" if kind == "file" and name.endswith(".py") else kind, ())
         while frame:
             file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
@@ -215,9 +220,9 @@ class Watch:
             if _is_import(frame):
                 return Read(LIBRARIES if is_installed(file) else os.path.realpath(file), kind, name)
             if module.startswith(("_pytest.python", "_pytest.fixtures")):
-                break  # Only pytest is further out.
-            if module.partition(".")[0] not in STATELESS and not frame.f_code.co_name.startswith("test"):
-                through.add(file)
+                return Read(scope, kind, name, through=frozenset(through[:-1]))  # Without the test or fixture itself.
+            if module.partition(".")[0] not in STATELESS:
+                through.append(file)
             frame = frame.f_back
         return Read(scope, kind, name, through=frozenset(through))
 

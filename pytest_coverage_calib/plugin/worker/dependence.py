@@ -33,7 +33,22 @@ def inputs_of(item: pytest.Function) -> Inputs:
 
 
 def key_of(item: pytest.Item) -> Key:
-    return {"options": _felt(item.config)}
+    given = getattr(getattr(item, "callspec", None), "params", {})
+    case = {f"the value of {name}": _digest(value, item.config) for name, value in given.items() if _is_plain(value)}
+    return {"options": _felt(item.config), "case": case}
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | tuple | set | dict):
+        return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, int | float | complex | str | bytes)
+
+
+def _digest(value: object, config: pytest.Config) -> str:
+    """Wherever the checkout is."""
+    return text_digest(
+        repr(value).replace(repr(str(config.rootpath))[1:-1], "").replace(config.rootpath.as_posix(), "")
+    )
 
 
 def _is_under(item: pytest.Item, folder: Path) -> bool:
@@ -60,9 +75,4 @@ def _felt(config: pytest.Config) -> dict[str, str]:
             if is_own and flag.startswith("-") and not flag.startswith("--calib-"):
                 values[f"the option {flag}"] = config.getoption(option.dest, None)
     values |= {f"the setting {name}": config.getini(name) for name in parser._inidict if not name.startswith(_UNFELT)}
-    roots = repr(str(config.rootpath))[1:-1], config.rootpath.as_posix()
-    return {
-        name: text_digest(repr(value).replace(roots[0], "").replace(roots[1], ""))
-        for name, value in values.items()
-        if value not in (None, [], "")
-    }
+    return {name: _digest(value, config) for name, value in values.items() if value not in (None, [], "")}
