@@ -33,7 +33,7 @@ TASKS = {
     "oldest": (
         ".venv-oldest",
         ["-e", ".", "pastas==1.13.*", OLD_PANDAS, "pytest==8.0.*", "pytest-xdist==3.6.*", *TEST_TOOLS],
-        [PYTEST],
+        [[*PYTEST, "--dist=loadgroup"]],
     ),
     "previous": (".venv-previous", ["-e", ".", "pastas==1.14.*", OLD_PANDAS], [["python"]]),
 }

@@ -11,6 +11,8 @@ from .studies.network import check_models as check_models
 from .studies.study import Study as Study
 from .studies.study import run_study as run_study
 from .studies.summarize import summarize as summarize
+from .studies.sweep import Sweep as Sweep
+from .studies.sweep import sweep as sweep
 from .synthetic.heads import Heads as Heads
 from .synthetic.noise import AR1 as AR1
 from .synthetic.noise import ARMA11 as ARMA11
@@ -22,6 +24,7 @@ from .values import Bias as Bias
 from .values import CalibError as CalibError
 from .values import Estimate as Estimate
 from .values import Fit as Fit
+from .values import Width as Width
 from .wells.held_out import assert_predicts as assert_predicts
 from .wells.held_out import check_held_out as check_held_out
 from .wells.real_band import assert_band as assert_band

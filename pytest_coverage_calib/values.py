@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -99,16 +99,23 @@ class Fit(Mapping[str, Estimate]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bias:
-    """An allowed bias in the parameter's own units (`abs`), or as a fraction of its truth (`rel`)."""
-
+class _InUnits:
     abs: float | None = None
     rel: float | None = None
 
     def __post_init__(self) -> None:
         if (self.abs is None) == (self.rel is None):
-            raise CalibError(f"{self!r} needs exactly one limit: write Bias(abs=0.1) or Bias(rel=0.02).")
+            name = type(self).__name__
+            raise CalibError(f"{self!r} needs exactly one limit: write {name}(abs=0.1) or {name}(rel=0.02).")
         require_positive(*(("abs", self.abs) if self.rel is None else ("rel", self.rel)))
+
+
+class Bias(_InUnits):
+    """An allowed bias in the parameter's own units (`abs`), or as a fraction of its truth (`rel`)."""
+
+
+class Width(_InUnits):
+    """The largest median half-width, in the parameter's own units (`abs`) or as a fraction of its truth (`rel`)."""
 
 
 class TwinNote(TypedDict):
@@ -118,6 +125,7 @@ class TwinNote(TypedDict):
     noise: str
     start: str
     solve: str
+    altered: NotRequired[str]
 
 
 class Stated(NamedTuple):

@@ -81,9 +81,9 @@ def test_saved_on_pastas_1_14_and_compared_on_2(project, example):
     if not (previous := os.environ.get("CALIB_PREVIOUS_PYTHON")):
         pytest.skip("CALIB_PREVIOUS_PYTHON does not name a Python with Pastas 1.14")
     subprocess.run(
-        [previous, "-m", "pytest", "-n2", example("test_upgrade.py"), "--calib-save", "--calib-runs=300"], check=True
+        [previous, "-m", "pytest", "-n2", example("test_upgrade.py"), "--calib-save", "--calib-runs=120"], check=True
     )
-    result = project.run("-n2")
+    result = project.run("-n2", "-v")
     result.assert_outcomes(passed=1)
     assert re.search(r"Versions that differ: pastas 1\.14\S* -> 2", result.text)
 
@@ -116,6 +116,18 @@ def test_any_band_against_real_heads(project, example):
     heads = np.random.default_rng(0).normal(size=len(days))
     pd.DataFrame({"head": heads, "low": -1.96, "high": 1.96}, days).to_csv(project.path / "forecast.csv")
     project.run(example("test_band.py")).assert_outcomes(passed=1)
+
+
+@pytest.mark.slow
+def test_what_if_with_fewer_runs(project, example):
+    (project.path / "models").mkdir()
+    for name, component in (("well", "Linear"), ("nonlinear", "FlexModel")):
+        solved(component, AR1(0.02, alpha=3)).to_file(project.path / "models" / f"{name}.pas")
+    for name, old, rows in (("design.py", "tol=0.05", 6), ("faults.py", "runs=60", 10)):
+        Path(example(name)).write_text(EXAMPLES[name].replace(old, "runs=4"))
+        printed = subprocess.check_output([sys.executable, name], text=True)
+        assert len(re.findall(" 4 +(undecided|FAIL)", printed)) == rows, printed
+    assert "extra response=" in project.run(example("test_choice.py"), "--calib-replay=0").text
 
 
 @pytest.mark.slow

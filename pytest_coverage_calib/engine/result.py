@@ -34,6 +34,9 @@ class ParameterResult:
     failed_fits: int = 0
     se_over_sd: float = math.nan
     widen: float = math.nan
+    half_width: float = math.nan
+    relative_half_width: float = math.nan
+    width_limit: dict[str, float] | None = None
     autocorrelation: float = math.nan
     source: str = ""
     what_if: dict[str, float] = field(default_factory=dict)
@@ -61,6 +64,15 @@ class ParameterResult:
             beyond = max(low - self.coverage, self.coverage - high)
         aside = not self.allowed and (self.verdict == NOT_JUDGED or self.nuisance)
         return not self.failing, aside, 1.0 if math.isnan(beyond) else -beyond
+
+
+@dataclass
+class Choice:
+    """One word of an extra: in how many runs it came, and the coverage of each judged name in those."""
+
+    word: str
+    runs: int
+    coverage: dict[str, float]
 
 
 @dataclass
@@ -102,6 +114,8 @@ class CheckResult:
     failed_fits: dict[str, int] = field(default_factory=dict)
     agreement: list[dict[str, Any]] = field(default_factory=list)
     extras: dict[str, dict[str, float]] = field(default_factory=dict)
+    choices: dict[str, list[Choice]] = field(default_factory=dict)
+    case: dict[str, int | float | str] = field(default_factory=dict)
     twins: list[TwinNote] = field(default_factory=list)
     baseline: Stored | None = None
     model: str | None = None

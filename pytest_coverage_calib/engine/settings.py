@@ -1,6 +1,6 @@
 """The keywords of a check, validated."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ..limits import DECIDE, DEFAULT_ALPHA, DEFAULT_BETA, RISK, RUNS, SECONDS, SEED, TARGET, TOL
 from ..stats.sides import Allowed
 from ..text import listed
-from ..values import Bias, CalibError, require_number
+from ..values import Bias, CalibError, Width, require_number
 from .column import Column
 
 DEFAULT_BIAS = 0.25
@@ -22,6 +22,7 @@ class Settings:
     tol: float | None = 0.03
     expect: dict[str, tuple[float, float]] = field(default_factory=dict)
     bias: dict[str, float | Bias | None] | float | Bias | None = DEFAULT_BIAS
+    width: dict[str, Width | None] | Width | None = None
     params: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
     runs: int | None = None
@@ -51,6 +52,7 @@ class Settings:
             tol=tol,
             expect=_ranges(keywords.get("expect"), target),
             bias=_bias_limits(keywords.get("bias", DEFAULT_BIAS)),
+            width=_width_limits(keywords.get("width")),
             params=None if params is None else _patterns("params", params),
             ignore=_patterns("ignore", keywords.get("ignore") or ()),
             runs=RUNS.optional("runs", keywords.get("runs")),
@@ -90,25 +92,33 @@ class Settings:
             return None
         return _most_specific(self.bias, column, DEFAULT_BIAS) if isinstance(self.bias, dict) else self.bias
 
+    def width_limit(self, column: Column) -> Width | None:
+        return _most_specific(self.width, column, None) if isinstance(self.width, dict) else self.width
+
     def for_columns(self, columns: list[Column]) -> "Settings":
         """For one model among many: without the patterns that miss it."""
 
         def hits(patterns: Iterable[str]) -> tuple[str, ...]:
             return tuple(pattern for pattern in patterns if any(column.matches(pattern) for column in columns))
 
+        def narrowed(limits: Any) -> Any:
+            return {pattern: limits[pattern] for pattern in hits(limits)} if isinstance(limits, dict) else limits
+
         return replace(
             self,
             params=None if self.params is None else hits(self.params),
             ignore=hits(self.ignore),
-            expect={pattern: self.expect[pattern] for pattern in hits(self.expect)},
-            bias={pattern: self.bias[pattern] for pattern in hits(self.bias)}
-            if isinstance(self.bias, dict)
-            else self.bias,
+            expect=narrowed(self.expect),
+            bias=narrowed(self.bias),
+            width=narrowed(self.width),
         )
 
-    def check_patterns(self, columns: list[Column], unfitted: list[Column]) -> None:
+    def check_patterns(
+        self, columns: list[Column], unfitted: list[Column], judges: Callable[[Column], bool] | None = None
+    ) -> None:
         """A pattern that does nothing is most likely a typing error, and would leave something unjudged."""
-        limits: dict[str, Any] = {"expect": self.expect, "bias": self.bias if isinstance(self.bias, dict) else {}}
+        given: dict[str, Any] = {"expect": self.expect, "bias": self.bias, "width": self.width}
+        limits = {keyword: value for keyword, value in given.items() if isinstance(value, dict)}
         names = listed([column.name for column in columns], 40).replace(" and ", ", ")
         for keyword, patterns in ({"params": self.params or (), "ignore": self.ignore} | limits).items():
             for pattern in patterns:
@@ -116,7 +126,7 @@ class Settings:
                 matched = [column for column in among if column.matches(pattern)]
                 if not matched:
                     raise CalibError(f"{pattern!r} in {keyword}= matches nothing. The names are {names}.")
-                if keyword in limits and limits[keyword][pattern] and not any(map(self.judges, matched)):
+                if keyword in limits and limits[keyword][pattern] and not any(map(judges or self.judges, matched)):
                     raise CalibError(
                         f"{pattern!r} in {keyword}= matches only {', '.join(c.name for c in matched)}, which is "
                         f"not judged. Select it with params=, or take it out of {keyword}=."
@@ -204,3 +214,16 @@ def _bias_limits(value: Any) -> dict[str, float | Bias | None] | float | Bias | 
     if isinstance(value, Mapping):
         return {pattern: limit(f"bias[{pattern!r}]", value[pattern]) for pattern in _patterns("bias", value)}
     return limit("bias", value)
+
+
+def _width_limits(value: Any) -> dict[str, Width | None] | Width | None:
+    def limit(name: str, given: Any) -> Width | None:
+        if given is None or isinstance(given, Width):
+            return given
+        raise CalibError(
+            f"{name}={given!r} cannot be used: write Width(rel=0.2) for 20% of the truth, or Width(abs=...)."
+        )
+
+    if isinstance(value, Mapping):
+        return {pattern: limit(f"width[{pattern!r}]", value[pattern]) for pattern in _patterns("width", value)}
+    return limit("width", value)

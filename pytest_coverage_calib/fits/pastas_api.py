@@ -23,6 +23,14 @@ class AssumedNoise(NamedTuple):
     free: bool
 
 
+class Stress(NamedTuple):
+    """One of Pastas' time series, with the name of its stress model and, in a RechargeModel, its role."""
+
+    series: Any
+    part: str
+    role: str | None
+
+
 def is_model(value: object) -> bool:
     pastas = sys.modules.get("pastas")
     return pastas is not None and isinstance(value, pastas.Model)
@@ -204,6 +212,36 @@ def solve_settings(model: Model) -> dict[str, Any]:
     settings = model.settings
     keys = ("tmin", "tmax", "freq_obs", "fit_constant") if _is_pastas_1() else ("tmin", "tmax", "fit_constant")
     return {key: settings.get(key) for key in keys} | {"warmup": settings["warmup"].days}
+
+
+def move_window(model: Model, tmin: Any, tmax: Any, freq_obs: str | None) -> None:
+    """No version has a public way to forget `freq_obs`."""
+    model._settings.update(tmin=tmin, tmax=tmax, freq_obs=freq_obs)
+    if _is_pastas_1():  # Both keep the times of the last solve.
+        model.oseries_calib = model.sim_index = None
+    else:
+        model.set_settings()
+
+
+def step_in_days(model: Model) -> float:
+    from pastas.timeseries_utils import _get_dt
+
+    return float(_get_dt(model.settings["freq"]))
+
+
+def stresses_of(model: Model) -> list[Stress]:
+    return [
+        Stress(
+            series, name, next((role for role in ("prec", "evap", "temp") if getattr(part, role, 0) is series), None)
+        )
+        for name, part in model.stressmodels.items()
+        for series in (part.stress if _is_pastas_1() else part.stresses)
+    ]
+
+
+def replace_series(series: Any, values: Any) -> None:
+    series.series_original = values
+    series.update_series(force_update=True)
 
 
 def kept_weights(model: Model) -> Any:

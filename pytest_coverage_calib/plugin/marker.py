@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 import pytest
 
 if TYPE_CHECKING:
-    from ..values import Bias
+    from ..values import Bias, Width
 
 MARKER = "coverage_check"
 
@@ -16,6 +16,7 @@ class Keywords(TypedDict, total=False):
     tol: float | None
     expect: Mapping[str, tuple[float, float]]
     bias: "float | Bias | Mapping[str, float | Bias | None] | None"
+    width: "Width | Mapping[str, Width | None] | None"
     params: str | Iterable[str]
     ignore: str | Iterable[str]
     runs: int | None

@@ -15,6 +15,7 @@ _LEGEND = {
     "coverage": "In brackets is a 95% interval for the coverage.",
     "stated interval": "The estimate and the stated interval are from the real heads.",
     "se/sd": "sd is the spread of the estimates, and se what the fits claim it is.",
+    "half-width": "The half-width is the median over the runs.",
     "shift/sd": "width and shift are against the baseline; sd is the spread of its estimates.",
     "open": "An open row was not yet decided when the check ended.",
 }

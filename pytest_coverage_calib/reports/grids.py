@@ -16,6 +16,8 @@ _MEASURES = {
     "bias_eliminated_coverage": "bias-eliminated",
 }
 
+_MOST_COVERAGES, _MOST_WORDS = 6, 12
+
 
 class Grid(NamedTuple):
     """`optional` lists the columns that a narrow terminal may drop, first to last."""
@@ -35,6 +37,12 @@ def coverage(one: ParameterResult) -> str:
         return ""
     low, high = one.coverage_interval
     return f"{percent_beside(one.coverage, one.allowed or ())} ({math.floor(100 * low)} to {math.ceil(100 * high)})"
+
+
+def half_width(one: ParameterResult) -> str:
+    if "rel" in (one.width_limit or ()) and math.isfinite(one.relative_half_width):
+        return f"{100 * one.relative_half_width:.3g}%"
+    return number(one.half_width, ".3g" if one.half_width < 1000 else ".4g")
 
 
 def _verdict(one: ParameterResult, result: CheckResult) -> str:
@@ -77,11 +85,14 @@ def parameters(result: CheckResult) -> Grid:
             row["bias/sd"] = number(one.bias, "+.2f")
             row["se/sd"] = number(one.se_over_sd, ".2f")
             row["widen"] = number(one.widen, ".2f")
+        if result.mode != "baseline" or any(other.width_limit for other in result.parameters):
+            row["half-width"] = half_width(one)
         if not is_shown(one, result):
             row = dict.fromkeys(row, "")
         rows.append({"parameter": one.name} | _known_value(one, result) | row | {"verdict": _verdict(one, result)})
     last = ("bias/sd", "stated interval") if any(row["stated interval"] for row in rows) else ()
-    return grid(rows, ("se/sd", "widen", "truth", "allowed", *last))
+    first = () if any(one.width_limit for one in result.parameters) else ("half-width",)
+    return grid(rows, (*first, "se/sd", "widen", "truth", "allowed", *last))
 
 
 def measures(result: CheckResult) -> Grid:
@@ -124,6 +135,27 @@ def extras(result: CheckResult) -> Grid:
             {"extra": name} | {key: number(value) for key, value in found.items()}
             for name, found in result.extras.items()
         ]
+    )
+
+
+def choices(result: CheckResult) -> Grid:
+    """With the coverage of the first few judged names in the runs of each word."""
+    names = [name for own in result.choices.values() for name in own[0].coverage][:_MOST_COVERAGES]
+    names = list(dict.fromkeys(names))
+    rows = [
+        [
+            f"{name}={one.word}",
+            str(one.runs),
+            percent(one.runs / result.runs, 0),
+            *(percent(one.coverage[n]) for n in names),
+        ]
+        for name, own in result.choices.items()
+        for one in own[:_MOST_WORDS]
+    ]
+    return Grid(
+        ["extra", "runs", "share", *(f"{name} covered" for name in names)],
+        rows,
+        tuple(f"{name} covered" for name in names[:0:-1]),
     )
 
 

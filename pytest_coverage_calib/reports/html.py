@@ -16,14 +16,15 @@ from matplotlib.figure import Figure
 
 from ..engine.result import CheckResult, RunResult
 from ..text import allowed_range, level, percent, printable
-from . import corrected, grids, held_out, overview, plots
+from . import corrected, grids, held_out, overview, plots, sweeps
 from .account import account_of, judges_coverage, tally
 from .rows import WORST_FIRST, name_of, worst_parameter
+from .sweep_plot import sweep_panels
 from .twins import in_own_terms, is_twin
 from .well_plot import GRID, well_plot
 
 # Drawing is nearly all of the time and size, so the worst checks get the plots. A well's own plot counts as one.
-_MOST_PANELS = 190
+_MOST_PANELS, _MOST_SWEEP_PANELS = 190, 32
 _AXES_BOX = (0.23, 0.17, 0.7, 0.67)
 _COORDINATE = re.compile(r"(?<=\d\.\d)\d+")
 _GEOMETRY = re.compile(r' (?:d|x|y)="[^"<>]*"(?=[^<>]*>)')
@@ -95,6 +96,7 @@ def _section(result: CheckResult, panels: list[plots.Panel], *, draw: bool) -> d
         "measures": grids.measures(result),
         "agreement": grids.agreement(result),
         "extras": grids.extras(result),
+        "choices": grids.choices(result),
     }
 
 
@@ -108,6 +110,17 @@ def _sections(results: list[CheckResult]) -> list[dict[str, Any]]:
             room -= draw * len(panels)
             sections.append(_section(result, panels, draw=draw))
     return sections
+
+
+def _sweeps(results: list[CheckResult]) -> list[dict[str, Any]]:
+    found, room = [], _MOST_SWEEP_PANELS
+    with plots.style():
+        for name, cases in sweeps.families(results).items():
+            panels = sweep_panels(cases)[:room]
+            room -= len(panels)
+            drawn = [(f"{panel.group}: {panel.title}", _svg(panel)) for panel in panels]
+            found.append({"name": name, "grid": sweeps.grid(cases), "said": sweeps.conclusion(cases), "panels": drawn})
+    return found
 
 
 def to_html(run: RunResult) -> str:
@@ -127,6 +140,7 @@ def to_html(run: RunResult) -> str:
         run=run,
         tally=tally(run),
         checks=checks,
+        sweeps=_sweeps(run.checks),
         columns={name for check in checks for line in check["lines"] for name, cell in line.cells.items() if cell},
         only_models=bool(run.checks) and all(result.model for result in run.checks),
         on_target=all(judges_coverage(result) for result in run.checks if result.runs and not result.error),

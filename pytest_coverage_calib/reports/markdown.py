@@ -4,7 +4,7 @@ import re
 
 from ..engine.result import RunResult
 from ..text import printable
-from . import corrected, grids, overview
+from . import corrected, grids, overview, sweeps
 from .account import Account, account_of, tally
 
 # GitHub drops a summary over 1 MiB.
@@ -39,7 +39,8 @@ def _table(grid: grids.Grid) -> str:
 def _check(account: Account) -> list[str]:
     blocks = [f"### {account.verdict}: {_text(account.result.id)}", _paragraph(account.standing)]
     blocks += map(_paragraph, [*account.headlines, account.cause or ""])
-    blocks += [_table(account.table), _table(grids.agreement(account.result)), *map(_paragraph, account.notes)]
+    blocks += [_table(account.table), *(_table(grid(account.result)) for grid in (grids.agreement, grids.choices))]
+    blocks += [*map(_paragraph, account.notes)]
     for odd in [odd for odd in account.oddities[:1] if odd.command]:
         blocks += [_paragraph(f"Look at {odd.what}:"), _command(odd.command)]
     return blocks
@@ -53,6 +54,8 @@ def to_markdown(run: RunResult) -> str:
             _paragraph(f"{overview.MODELS_LEGEND} {corrected.advice(run.checks)}"),
             _table(overview.real_heads(run.checks)),
         ]
+    for name, cases in sweeps.families(run.checks).items():
+        blocks += [f"### {_text(name)}", _table(sweeps.grid(cases)), _paragraph(sweeps.conclusion(cases))]
     blocks += [_paragraph(f"Not run ({reason}): {name}") for name, reason in run.not_run.items()]
     blocks += [_paragraph(f"Unused baseline: {path}") for path in run.unused_baselines]
     blocks += map(_paragraph, run.remarks)

@@ -2,6 +2,7 @@
 
 from ..engine.result import NOT_JUDGED, CheckResult
 from ..text import counted, listed, number, percent
+from ..values import TwinNote
 from . import held_out
 
 
@@ -18,6 +19,10 @@ def cautions(result: CheckResult) -> list[str]:
     if result.is_reused:
         found.append("reused")
     return found
+
+
+def alteration(twin: TwinNote) -> str:
+    return f"Altered twin of {twin['source']}: {twin['altered']}." if "altered" in twin else ""
 
 
 def notes(result: CheckResult) -> list[str]:
@@ -45,10 +50,14 @@ def notes(result: CheckResult) -> list[str]:
     if result.mode == "baseline" and result.verdict != "fail" and result.baseline and result.baseline.version_changes:
         lines.append(result.baseline.versions_in_words)
     for twin in result.twins:
+        opening = alteration(twin) or f"Twin of {twin['source']}: the verdict assumes that the model is right."
         lines.append(
-            f"Twin of {twin['source']}: the verdict assumes that the model is right. Noise: {twin['noise']}. "
-            f"Start values: {twin['start']}. Solve settings: {twin['solve']}."
+            f"{opening} Noise: {twin['noise']}. Start values: {twin['start']}. Solve settings: {twin['solve']}."
         )
+    if some := [
+        f"{one.name} ({result.runs - one.counts['absent']})" for one in result.parameters if "absent" in one.counts
+    ]:
+        lines.append(f"Recorded in some runs only, whose figures these are: {listed(some)}.")
     if result.held_out:
         lines.append(held_out.in_full(result.held_out))
     lines += [f"In {counted(count, 'run')}: {kind}" for kind, count in list(result.messages.items())[:3]]

@@ -20,7 +20,8 @@ from ..text import level, printable
 from .twins import is_twin
 
 PANEL_INCHES = (3.5, 2.8)
-_BLUE, _RED, _GREY, _PALE = "#0072b2", "#c43e00", "#444444", "#dcebdd"
+_BLUE, _RED, GREY, PALE = "#0072b2", "#c43e00", "#444444", "#dcebdd"
+COLOURS = (_BLUE, _RED, "#007a5a", GREY, "#9b4f96", "#8a6d00")
 _MORE_SCRIPTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Noto Sans")
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -96,14 +97,14 @@ def draw_panel(panel: Panel, axes: Axes) -> None:
     panel.draw(axes)
 
 
-def figure_of(result: CheckResult, figure: Figure) -> Figure:
+def figure_of(found: list[Panel], figure: Figure) -> Figure:
     """All panels in one figure, each group starting a row."""
     groups: dict[str, list[Panel]] = {}
-    for panel in panels(result):
+    for panel in found:
         groups.setdefault(panel.group, []).append(panel)
     width = min(max(map(len, groups.values()), default=1), 4)
     rows = [group[start : start + width] for group in groups.values() for start in range(0, len(group), width)]
-    figure.set_size_inches(width * PANEL_INCHES[0], max(len(rows), 1) * (PANEL_INCHES[1] + 0.3))
+    figure.set_size_inches(width * PANEL_INCHES[0], max(len(rows), 1) * (PANEL_INCHES[1] + 0.45))
     figure.set_layout_engine("constrained")
     with style():
         for row, members in enumerate(rows):
@@ -111,18 +112,18 @@ def figure_of(result: CheckResult, figure: Figure) -> Figure:
                 axes = figure.add_subplot(len(rows), width, row * width + column + 1)
                 draw_panel(panel, axes)
                 axes.set_title(
-                    f"{panel.group}: {_short(panel.title, 22)}", loc="left", fontsize=10, pad=28, fontweight="bold"
+                    f"{panel.group}: {short(panel.title, 22)}", loc="left", fontsize=10, pad=38, fontweight="bold"
                 )
     return figure
 
 
-def _short(text: str, most: int = 16) -> str:
+def short(text: str, most: int = 16) -> str:
     text = printable(text)
     most = most if text.isascii() else most * 2 // 3
     return text if len(text) <= most else f"{text[: most // 2 - 1]}\N{HORIZONTAL ELLIPSIS}{text[-most // 2 :]}"
 
 
-def _legend(axes: Axes, entries: list[tuple[Any, str]], columns: int = 2) -> None:
+def legend(axes: Axes, entries: list[tuple[Any, str]], columns: int = 2) -> None:
     """Above the axes, where it covers no data."""
     axes.legend(
         *zip(*entries, strict=True),
@@ -140,7 +141,7 @@ def _legend(axes: Axes, entries: list[tuple[Any, str]], columns: int = 2) -> Non
     )
 
 
-def _coverage_axis(axes: Axes, low: float, high: float) -> None:
+def coverage_axis(axes: Axes, low: float, high: float) -> None:
     axes.set_ylim(max(low - 0.02, -0.01), min(high + 0.02, 1.005))
     axes.yaxis.set_major_formatter(lambda share, _: level(share))
     axes.set_ylabel("coverage")
@@ -153,33 +154,33 @@ def _path(data: Data, axes: Axes) -> None:
     ]
     shown = coverage[len(runs) // 8 :] + (data["allowed"] or []) + data.get("before", [])[len(runs) // 8 :]
     if data["allowed"]:
-        entries.append((axes.axhspan(*data["allowed"], color=_PALE), "allowed"))
+        entries.append((axes.axhspan(*data["allowed"], color=PALE), "allowed"))
     if "before" in data:
-        entries.append((axes.plot(runs, data["before"], "--", color=_GREY, zorder=4)[0], "baseline"))
-    for kind, dashes, colour in (("fails", "-", _RED), ("settles", ":", _GREY)):
+        entries.append((axes.plot(runs, data["before"], "--", color=GREY, zorder=4)[0], "baseline"))
+    for kind, dashes, colour in (("fails", "-", _RED), ("settles", ":", GREY)):
         if lines := [axes.plot(runs, line, dashes, color=colour, linewidth=1)[0] for line in data.get(kind, ())]:
             entries.append((lines[0], kind))
-    _coverage_axis(axes, min(shown) - 0.08, max(shown) + 0.08)
+    coverage_axis(axes, min(shown) - 0.08, max(shown) + 0.08)
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.set(xlabel="runs", xlim=(0, runs[-1]))
-    _legend(axes, entries)
+    legend(axes, entries)
 
 
 def _levels(parameters: list[Data], axes: Axes) -> None:
     axes.plot([0, 1], [0, 1], color="#999999", linewidth=1)
-    colours = cycle([_BLUE, _RED, "#007a5a", _GREY, "#9b4f96", "#8a6d00"])
+    colours = cycle(COLOURS)
     entries = [
         (
             axes.plot(one["levels"], one["achieved"], marker=marker, color=colour, markersize=3.5, linewidth=0.8)[0],
-            _short(one["name"], 20),
+            short(one["name"], 20),
         )
         for one, marker, colour in zip(parameters, "os^vDx", colours, strict=False)
     ]
-    _coverage_axis(axes, 0, 1)
+    coverage_axis(axes, 0, 1)
     axes.set_xticks([0, 0.25, 0.5, 0.75, 1])
     axes.xaxis.set_major_formatter(lambda share, _: level(share))
     axes.set_xlabel("nominal level")
-    _legend(axes, entries)
+    legend(axes, entries)
 
 
 def _zip(known: str, target: float, data: Data, axes: Axes) -> None:
@@ -191,14 +192,14 @@ def _zip(known: str, target: float, data: Data, axes: Axes) -> None:
         ends, heights = np.column_stack([low[which], high[which], gap]).ravel(), np.repeat(rank[which], 3)
         entries.append((axes.plot(ends, heights, color=colour, linewidth=1, marker=marker, markersize=3)[0], label))
     entries.append((axes.axvline(centre, color="black", linewidth=1), known))
-    entries.append((axes.axhline(target, color=_GREY, linestyle="--", linewidth=1), level(target)))
+    entries.append((axes.axhline(target, color=GREY, linestyle="--", linewidth=1), level(target)))
     reach = 1.5 * np.quantile(np.maximum(high - centre, centre - low), 0.9)
     if reach > 0:
         axes.set_xlim(max(low.min() - reach / 20, centre - reach), min(high.max() + reach / 20, centre + reach))
         axes.set_xlim(min(axes.get_xlim()[0], centre - reach / 20), max(axes.get_xlim()[1], centre + reach / 20))
     axes.yaxis.set_major_formatter(lambda share, _: level(share))
     axes.set(ylim=(0, 1.02), ylabel="rank", xlabel=f"interval - {known}" if data["relative"] else "interval")
-    _legend(axes, entries)
+    legend(axes, entries)
 
 
 def _bars(axes: Axes, edges: list[float], density: list[float], label: str) -> tuple[Any, str]:
@@ -212,7 +213,7 @@ def _normal(axes: Axes, edges: list[float], centre: float, sd: float, dashes: st
         return []
     at = np.union1d(np.linspace(edges[0], edges[-1], 20), centre + sd * np.linspace(-3.2, 3.2, 41))
     density = np.exp(-0.5 * ((at - centre) / sd) ** 2) / (sd * math.sqrt(2 * math.pi))
-    return [(axes.plot(at, density, dashes, color=_RED if dashes == "-" else _GREY, linewidth=1.4)[0], label)]
+    return [(axes.plot(at, density, dashes, color=_RED if dashes == "-" else GREY, linewidth=1.4)[0], label)]
 
 
 def _histogram(known: str, data: Data, axes: Axes) -> None:
@@ -220,7 +221,7 @@ def _histogram(known: str, data: Data, axes: Axes) -> None:
     entries += _normal(axes, data["edges"], data["centre"], data["stderr"], "-", "claimed")
     entries.append((axes.axvline(data["centre"], color="black", linestyle=":", linewidth=1), known))
     axes.set_xlabel(f"estimate - {known}" if data["relative"] else "estimate")
-    _legend(axes, entries, 3)
+    legend(axes, entries, 3)
 
 
 def _bootstrap(data: Data, axes: Axes) -> None:
@@ -228,42 +229,42 @@ def _bootstrap(data: Data, axes: Axes) -> None:
     for (label, sd), dashes in zip(data["curves"].items(), ("--", "-"), strict=False):
         entries += _normal(axes, data["edges"], data["estimate"], sd, dashes, label)
     axes.set_xlabel("estimate")
-    _legend(axes, entries, 3)
+    legend(axes, entries, 3)
 
 
 def _overlay(data: Data, axes: Axes) -> None:
     first, second = data["labels"]
-    entries = [_bars(axes, data["edges"], data["densities"][0], _short(first, 32))]
-    entries.append((axes.stairs(data["densities"][1], data["edges"], color=_RED, linewidth=1.4), _short(second, 32)))
+    entries = [_bars(axes, data["edges"], data["densities"][0], short(first, 32))]
+    entries.append((axes.stairs(data["densities"][1], data["edges"], color=_RED, linewidth=1.4), short(second, 32)))
     axes.set_xlabel("estimate")
-    _legend(axes, entries, 1)
+    legend(axes, entries, 1)
 
 
 def _scatter(data: Data, axes: Axes) -> None:
     ends = data["edges"][0], data["edges"][-1]
     (equal,) = axes.plot(ends, ends, color="#999999", linewidth=1)
     axes.plot(*data["points"], ".", color=_BLUE, markersize=3)
-    axes.set(xlabel=_short(data["labels"][0], 28), ylabel=_short(data["labels"][1], 22))
-    _legend(axes, [(equal, "equal")])
+    axes.set(xlabel=short(data["labels"][0], 28), ylabel=short(data["labels"][1], 22))
+    legend(axes, [(equal, "equal")])
 
 
 def _band(target: float, data: Data, axes: Axes) -> None:
     coverage = data["coverage"]
     achieved = axes.stairs(coverage, np.linspace(0, 1, len(coverage) + 1), baseline=None, color=_BLUE, linewidth=2)
-    nominal = axes.axhline(target, color=_GREY, linestyle="--", linewidth=1)
-    _coverage_axis(axes, min(*coverage, target) - 0.05, 1)
-    axes.set_xticks([0, 1], [_short(end[:10]) for end in data["ends"]])
+    nominal = axes.axhline(target, color=GREY, linestyle="--", linewidth=1)
+    coverage_axis(axes, min(*coverage, target) - 0.05, 1)
+    axes.set_xticks([0, 1], [short(end[:10]) for end in data["ends"]])
     for label, side in zip(axes.get_xticklabels(), ("left", "right"), strict=True):
         label.set(horizontalalignment=side)
     axes.set(xlim=(0, 1), xlabel="along the band")
-    _legend(axes, [(achieved, "achieved"), (nominal, level(target))])
+    legend(axes, [(achieved, "achieved"), (nominal, level(target))])
 
 
 def _change(known: str, data: Data, axes: Axes) -> None:
-    (before,) = axes.plot(*data["before"], "o", color=_GREY, markerfacecolor="none", markersize=4, markeredgewidth=0.7)
+    (before,) = axes.plot(*data["before"], "o", color=GREY, markerfacecolor="none", markersize=4, markeredgewidth=0.7)
     (after,) = axes.plot(*data["after"], "x", color=_RED, markersize=4, markeredgewidth=0.9)
     left, right = axes.get_xlim()
     top, far = 1.1 * axes.get_ylim()[1], max(abs(left), abs(right))
     axes.plot([-far, 0, far], [far, 0, far], color="#999999", linewidth=1)
     axes.set(xlim=(-far, far), ylim=(0, top), xlabel=f"estimate - {known}", ylabel="half-width")
-    _legend(axes, [(before, "baseline"), (after, "now")])
+    legend(axes, [(before, "baseline"), (after, "now")])

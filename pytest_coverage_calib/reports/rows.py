@@ -26,6 +26,7 @@ _PARAMETER_COLUMNS = (
     "bias",
     "widen",
     "on_bound",
+    "half_width",
 )
 MODEL_COLUMNS = (
     "model",
@@ -102,6 +103,8 @@ def parameter_row(result: CheckResult, one: ParameterResult | None) -> Row:
         "coverage_high": high,
         "bias": one.bias,
         "widen": _widen(one, result),
+        "half_width": one.half_width,
+        "relative_half_width": one.relative_half_width,
     }
     return {
         "model": name_of(result),

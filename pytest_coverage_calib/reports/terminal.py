@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from ..engine.result import CheckResult, RunResult
 from ..text import counted, percent_beside, printable
-from . import corrected, grids, held_out, overview
+from . import corrected, grids, held_out, overview, sweeps
 from .account import Account, account_of, tally
-from .notes import cautions
+from .notes import alteration, cautions
 from .rows import name_of, reason_of, worst_parameter
 
 _INDENT = "    "
@@ -84,6 +84,7 @@ class Terminal:
             self._paragraphs([f"{account.verdict}: {account.standing}. {account.legend}"])
             if account.table.rows
             else [],
+            self._extras(result),
             self._paragraphs([*account.notes, corrected.advice([result])]),
             self._paragraphs(look),
         ]
@@ -98,7 +99,10 @@ class Terminal:
             yield "", ""
         yield from self.models(run.checks)
         lines = []
-        if verbosity <= 0 and any(result.twins and not result.model for result in run.checks):
+        for name, cases in sweeps.families(run.checks).items():
+            if verbosity > 0 or any(one.width_limit for result in cases for one in result.parameters):
+                lines += ["", *self.paragraph(name), *self.sweep(cases)]
+        if verbosity <= 0 and any("altered" not in twin for one in run.checks if not one.model for twin in one.twins):
             lines += self.paragraph(_TWINS)
         if stopped := [name for name, reason in run.not_run.items() if reason != "skipped"]:
             lines.append(f"{counted(len(stopped), 'check')} did not run.")
@@ -111,12 +115,16 @@ class Terminal:
     def _check(self, result: CheckResult, verbosity: int) -> Iterator[tuple[str, str]]:
         if result.verdict == "pass" and verbosity <= 0:
             yield result.verdict, self._one_line(result, result.id, with_worst=True)
-            lines = self._paragraphs(_beside_one_line(result), _INDENT)
+            lines = self._paragraphs([*map(alteration, result.twins), *_beside_one_line(result)], _INDENT)
+            lines += self._extras(result, _INDENT)
         else:
             account = account_of(result)
             yield result.verdict, printable(f"{account.verdict}  {result.id}", self.encoding)
             lines = self._details(account, verbosity)
         yield from (("", line) for line in lines)
+
+    def _extras(self, result: CheckResult, indent: str = "") -> list[str]:
+        return self.table(grids.extras(result), indent) + self.table(grids.choices(result), indent)
 
     def _one_line(self, result: CheckResult, name: str, *, with_worst: bool) -> str:
         facts = [counted(result.runs, "run")] if result.error is None else []
@@ -137,9 +145,13 @@ class Terminal:
         lines = self._paragraphs([f"{opening}."] if opening else [], _INDENT)
         if verbosity <= 0:  # The failure above has the rest.
             return lines + self._paragraphs(account.headlines[:1] + result.remarks, _INDENT)
-        for grid in (account.table, grids.agreement(result), grids.measures(result), grids.extras(result)):
+        for grid in (account.table, grids.agreement(result), grids.measures(result)):
             lines += self.table(grid, _INDENT)
-        return lines + self._paragraphs(account.headlines + account.notes, _INDENT)
+        return lines + self._extras(result, _INDENT) + self._paragraphs(account.headlines + account.notes, _INDENT)
+
+    def sweep(self, results: list[CheckResult]) -> list[str]:
+        errors = [f"{sweeps.title(one.case)}: {reason_of(one)}" for one in results if one.error or one.unfinished]
+        return self.table(sweeps.grid(results)) + self._paragraphs([sweeps.conclusion(results), *errors])
 
     def models(self, results: list[CheckResult]) -> Iterator[tuple[str, str]]:
         """One table for all stored models: the line of each, and under it a row for each judged parameter."""

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -22,19 +21,20 @@ from ..reports.terminal import network_text
 from ..values import STRAYED_SOLVE, CalibError
 from ..wells.quantities import check_quantities
 from ..wells.sources import models_in
-from .campaign import Campaign, Folders
+from .campaign import Campaign
 from .display import as_html
 from .journals import journal_folder
 from .pools import Pool
 from .progress import progress_bar
 from .well import Well
+from .well_entry import WellEntry
 from .wording import as_called
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-_NOT_SHOWN = ["coverage_low", "coverage_high", "bias", "widen", "on_bound", "assumes"]
+_NOT_SHOWN = ["coverage_low", "coverage_high", "bias", "widen", "half_width", "on_bound", "assumes"]
 
 
 class Network:
@@ -115,7 +115,7 @@ def check_models(
     deadline = seconds and time.monotonic() + seconds
     if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest baselines have no tests to be named after. Pass their folder as baseline=.")
-    folders = Folders(Path(baseline or ""), journal_folder(resume))
+    journals = journal_folder(resume)
     asked = check_quantities(quantities)
     timeout = SECONDS.optional("timeout", keywords.pop("timeout", None))
     defaults = {"decide": "all", "tolerate": STRAYED_SOLVE}
@@ -130,11 +130,13 @@ def check_models(
     _require_patterns_match(settings, wells)
     if settings.params is not None:  # A quantity that was asked for is judged, whichever parameters are.
         settings = replace(settings, params=(*settings.params, *patterns_of(asked)))
-    with ExitStack() as stack:
-        pool = stack.enter_context(Pool(executor, workers))
-        bar = stack.enter_context(progress_bar("models", "models", progress, len(wells)))
-        campaign = Campaign(pool, settings, deadline, folders, bar, save=save)
-        return Network(list(map(as_called, campaign.run(wells))))
+    entries = [WellEntry(well, settings, Path(baseline or ""), save=save) for well in wells]
+    with (
+        Pool(executor, workers, watching=journals is not None) as pool,
+        progress_bar("models", "models", progress, len(wells)) as bar,
+    ):
+        Campaign(pool, deadline, journals, bar).run(entries)
+    return Network([as_called(entry.completed()) for entry in entries])
 
 
 def _require_patterns_match(settings: Settings, wells: list[Well]) -> None:

@@ -3,6 +3,7 @@
 from concurrent.futures import Executor
 from typing import Self
 
+from ..engine.sharing.pool import watch_for_good
 from ..values import require_whole
 from .bodies import size_of
 
@@ -10,17 +11,16 @@ from .bodies import size_of
 class Pool:
     """A context manager. Loky's processes need no main guard, and start from a notebook on any system."""
 
-    def __init__(self, executor: Executor | None, workers: int | None) -> None:
-        self.is_own = executor is None
+    def __init__(self, executor: Executor | None, workers: int | None, *, watching: bool = False) -> None:
+        self.is_own, self._watching = executor is None, watching
         self.executor = self._start(workers) if executor is None else executor
         self.size = size_of(self.executor, workers)
 
-    @staticmethod
-    def _start(workers: int | None) -> Executor:
+    def _start(self, workers: int | None) -> Executor:
         import loky
 
         size = loky.cpu_count() if workers is None else require_whole("workers", workers, 1, 10_000)
-        executor: Executor = loky.ProcessPoolExecutor(size)
+        executor: Executor = loky.ProcessPoolExecutor(size, initializer=watch_for_good if self._watching else None)
         return executor
 
     def __enter__(self) -> Self:

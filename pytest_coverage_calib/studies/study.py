@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-_SHOWN = ["verdict", "runs", "coverage", "bias", "widen"]
+_SHOWN = ["verdict", "runs", "coverage", "bias", "widen", "half_width"]
 
 
 class Study:
@@ -64,9 +64,9 @@ class Study:
         """The plots of the HTML report, in a new pyplot figure."""
         from matplotlib import pyplot
 
-        from ..reports.plots import figure_of
+        from ..reports.plots import figure_of, panels
 
-        return figure_of(replace(self.result, plots=plot_data(self._check, self.result)), pyplot.figure())
+        return figure_of(panels(replace(self.result, plots=plot_data(self._check, self.result))), pyplot.figure())
 
     def _repr_html_(self) -> str:
         return as_html(repr(self).partition("\n\n")[0], self.summary.reindex(columns=_SHOWN).reset_index())

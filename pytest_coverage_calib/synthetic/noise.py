@@ -186,11 +186,14 @@ def check_noise(noise: Any) -> None:
         )
 
 
-def draw(noise: Callable[[np.random.Generator, Any], Any], rng: np.random.Generator, times: Any) -> Array:
+def draw(
+    noise: Callable[[np.random.Generator, Any], Any], rng: np.random.Generator, times: Any, what: str = ""
+) -> Array:
     values = np.asarray(noise(rng, times), dtype=float)
     if values.shape != (len(times),) or not np.isfinite(values).all():
+        what = what or f"The noise {noise!r}"
         raise CalibError(
-            f"The noise {noise!r} gave values of shape {values.shape}, {np.sum(~np.isfinite(values))} of them "
+            f"{what} gave values of shape {values.shape}, {np.sum(~np.isfinite(values))} of them "
             f"not finite. It must give {len(times)} finite numbers, one for each time."
         )
     return values

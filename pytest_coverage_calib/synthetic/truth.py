@@ -1,12 +1,19 @@
 """True parameters that also know what else a derived quantity can depend on."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from .noise import Noise, Process
 
 
 class Truth(dict[str, float]):
-    """A plain mapping of the free parameters. `fixed` has the others, and `noise` is what was drawn from."""
+    """A plain mapping of the free parameters. `fixed` has the others, and `noise` is what was drawn from.
+
+    An altered twin's has the `model` that its heads came from. It `is_partial` if the fit has another structure.
+    """
+
+    model: Any = None
+    is_partial = False
 
     def __init__(self, free: Mapping[str, float], noise: Noise, fixed: Mapping[str, float] | None = None) -> None:
         super().__init__(free)

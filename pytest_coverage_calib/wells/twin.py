@@ -1,5 +1,6 @@
 """The twin of a real model: its optimum as the truth, its own times, and fresh noise."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..fits.pastas_fit import NoiseChoice, choose_noise_model
 from ..synthetic.noise import Noise, Process, check_noise
 from ..synthetic.truth import Truth
 from ..values import Array, CalibError
+from .altered import Design
 from .derived import true_values
 from .original import Original
 from .quantities import quantities_of
@@ -21,6 +23,7 @@ class Twin:
     truth: dict[str, float]
     head: pd.Series
     _original: Original
+    _fitted: Original
     _later_noise: Array
 
     @property
@@ -29,18 +32,20 @@ class Twin:
 
     def model(self, noise_model: NoiseChoice = "auto") -> pastas_api.Model:
         """A copy of the original on these heads, which a solve starts from the stored initial values."""
-        model = self._original.with_heads(self.head, self._earlier_end)
-        pastas_api.set_noise_model(model, choose_noise_model(noise_model, self._original.noise_model))
+        model = self._fitted.with_heads(self.head, self._earlier_end)
+        pastas_api.set_noise_model(model, choose_noise_model(noise_model, self._fitted.noise_model))
         return model
 
     @property
     def solve_settings(self) -> dict[str, Any]:
         """Keywords for `Model.solve`."""
-        return self._original.settings | ({"tmax": self._earlier_end} if self._earlier_end else {})
+        return self._fitted.settings | ({"tmax": self._earlier_end} if self._earlier_end else {})
 
     def truth_with(self, quantities: Any) -> dict[str, float]:
         """The truth for `corrected_intervals` with these quantities."""
-        return true_values(self._original.solved, quantities_of(self._original.solved, quantities), self.truth)
+        solved, truth = self._original.solved, copy(self.truth)
+        truth.update(true_values(solved, quantities_of(solved, quantities), self.truth))
+        return truth
 
     def simulation(self, tmin: Any = None, tmax: Any = None) -> pd.Series:
         """The truth for `ci_simulation`; by default from the first head to the last."""
@@ -75,7 +80,7 @@ class Twin:
 
     @property
     def _earlier_end(self) -> pd.Timestamp | None:
-        return self._original.earlier_end(len(self.head)) if len(self._later_noise) else None
+        return self._fitted.earlier_end(len(self.head)) if len(self._later_noise) else None
 
     def _cut(self, series: pd.Series, tmin: Any, tmax: Any) -> pd.Series:
         first, last = self.head.index[[0, -1]]
@@ -88,17 +93,23 @@ class Twin:
         return np.asarray(self._original.optimum[stresses[name].parameters.index])
 
 
-def choose_noise(original: Original, choice: Any) -> tuple[Noise, Any]:
+def choose_noise(original: Original, choice: Any, *, at_other_times: bool = False) -> tuple[Noise, Any]:
     """What to draw from, and the process that knows its true parameters."""
     if isinstance(choice, str):
         if choice not in ("gaussian", "wild"):
             raise CalibError(f"noise={choice!r} is not known. Write 'gaussian', 'wild', None or a process.")
+        if at_other_times and (choice == "wild" or original.noise.is_weighted):
+            raise CalibError(
+                f"The {'wild' if choice == 'wild' else 'weighted'} noise of {original.source} exists only at its own "
+                f"times. With times=, pass a process, such as noise={original.noise.process}."
+            )
         return original.noise.wild if choice == "wild" else original.noise.gaussian, original.noise.process
     check_noise(choice)
     return choice, choice
 
 
-def make_twin(original: Original, process: Any, noise: Array, split: Any) -> Twin:
+def make_twin(design: Design, process: Any, noise: Array, split: Any) -> Twin:
+    original, fitted = design.source, design.fitted
     truth = {name: float(original.optimum[name]) for name in original.free if name not in original.noise_names}
     if isinstance(process, Process):
         own_names = {f"noise_{name.rpartition('_')[2]}": name for name in original.noise_names}
@@ -111,9 +122,8 @@ def make_twin(original: Original, process: Any, noise: Array, split: Any) -> Twi
             "window, so a shorter one has another truth. Leave split= out."
         )
     count = len(noise) if split is None else original.earlier_count(split)
-    return Twin(
-        Truth(truth, process, original.optimum.to_dict()),
-        (original.clean + noise).iloc[:count],
-        original,
-        noise[count:],
-    )
+    unshared = set(original.free) - set(fitted.free) - set(original.noise_names)
+    known = Truth({name: truth[name] for name in truth if name not in unshared}, process, original.optimum.to_dict())
+    if design.alterations:
+        known.model, known.is_partial = original.solved, fitted.free != original.free
+    return Twin(known, (original.clean + noise).iloc[:count], original, fitted, noise[count:])

@@ -10,13 +10,14 @@ from ..values import TwinNote
 from .original import Original
 
 
-def describe(original: Original, noise: Any, split: Any) -> TwinNote:
-    return {
+def describe(original: Original, fitted: Original, noise: Any, split: Any, alterations: list[str]) -> TwinNote:
+    note: TwinNote = {
         "source": original.source,
         "noise": _residual_noise(original, noise) if isinstance(noise, str) else _given_noise(noise),
-        "start": _start(original),
-        "solve": _settings(original, split),
+        "start": _start(original) if fitted.free == original.free else "those of fit_as",
+        "solve": _settings(fitted, split),
     }
+    return {**note, "altered": "; ".join(alterations)} if alterations else note
 
 
 def _residual_noise(original: Original, choice: str) -> str:

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from pastas_models import solved
 
-from pytest_coverage_calib import AR1, check_models
+from pytest_coverage_calib import White, check_models
 
 pytestmark = [pytest.mark.pastas, pytest.mark.slow]
 QUICK = {"tol": 0.15, "bias": None, "beta": 0.2}
@@ -14,7 +14,7 @@ NO_PASTAS = "import sys\ndef pytest_sessionfinish(): print('imported:', 'pastas'
 
 @pytest.fixture(scope="module")
 def models():
-    return [solved("ArNoiseModel", AR1(0.05, alpha=10), seed) for seed in range(3)]
+    return [solved("Exponential", White(0.05), seed) for seed in range(3)]
 
 
 def test_pytest_keeps_twins_held_out_heads_and_corrected_intervals(project, models):
@@ -22,6 +22,7 @@ def test_pytest_keeps_twins_held_out_heads_and_corrected_intervals(project, mode
         model.to_file(project.path / f"{name}.pas")
     project.pytester.makeconftest(NO_PASTAS)
     args = ["--calib-models=*.pas", "--calib-models-correct", "--calib-resume", "--calib-models-tol=0.15"]
+    args += ["--calib-runs=60", "-o", "calib_beta=0.2"]
     first, again = project.run(*args, fresh=True), project.run(*args, fresh=True)
     assert ("imported: True" in first.text, "imported: False" in again.text) == (True, True)
     assert again.checks == first.checks

@@ -15,6 +15,8 @@ from .judge import Judge, refuse_before_first_fit
 from .table import Table
 
 SAVED_RUNS = 1000
+# What ignore= names may come only in some replicates.
+_WAIT_FOR_NAMES = 100
 
 
 class ReplicateRaised(Exception):
@@ -41,8 +43,9 @@ class Check:
         if settings.baseline or not lenient:
             refuse_before_first_fit(settings)
         self.settings, self.baseline, self._lenient = settings, baseline, lenient
-        self.table = Table()
+        self.table = Table(settings.judges)
         self.judge = Judge(self.table, settings, baseline)
+        self._unmet_ignores = False
 
     @property
     def done(self) -> bool:
@@ -60,6 +63,9 @@ class Check:
         if self.baseline:
             for index in range(batch.start, min(table.size, DETAILED)):
                 self.baseline.require_same_data(table, index)
+        if self._unmet_ignores and (self.done or table.size >= _WAIT_FOR_NAMES):
+            self._unmet_ignores = False
+            self._check_patterns(self.settings, table.layout)
         if self.done:
             self._require_noise()
 
@@ -89,12 +95,16 @@ class Check:
     def _start(self, layout: Layout, batch: Batch) -> None:
         if self.baseline:
             self.baseline = self.baseline.under_current_names(batch.notes.get(0, NO_NOTE).renamings)
-        stored = self.baseline.columns if self.baseline else []
-        self.settings.check_patterns(list(dict.fromkeys(layout.columns + stored)), layout.unfitted)
+        self._unmet_ignores = bool(self.settings.ignore)
+        self._check_patterns(replace(self.settings, ignore=()), layout)
         self.table.start(layout, batch.start + batch.count)
         self.judge = Judge(self.table, self.settings, self.baseline)
         if not self._lenient:
             self.judge.refuse_too_few()
+
+    def _check_patterns(self, settings: Settings, layout: Layout) -> None:
+        stored = self.baseline.columns if self.baseline else []
+        settings.check_patterns(list(dict.fromkeys(layout.columns + stored)), layout.unfitted, self.settings.judges)
 
     def _require_noise(self) -> None:
         """Only at the end: estimates of a rare event are often equal for a good while."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ from ...fits.bands import PROFILE_BINS
 from ...stats import bias
 from ...stats.paired import Fits
 from ...values import Array, Bias, CalibError
+from ..column import Column
 from ..recording.batch import Batch, Contents, Layout
-from ..recording.record import LOST, Note, Record, take
+from ..recording.record import ABSENT, LOST, Note, Record, take
 from ..recording.replicate import DETAILED
+from ..recording.runner import MOST_COLUMNS
 
 MOST_CELLS = 50_000_000
 
@@ -20,7 +23,8 @@ MOST_CELLS = 50_000_000
 class Table:
     """`records` has the first `size` rows of room that is reserved once: growing by steps would double the memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_judged: Callable[[Column], bool] = lambda column: True) -> None:
+        self._is_judged = is_judged
         self.size = 0
         self.layout = Layout([], [], [], [])
         self.notes: dict[int, Note] = {}
@@ -46,12 +50,14 @@ class Table:
 
     def add(self, batch: Batch) -> None:
         self.reserve(self.size + batch.count)  # A journal may hold more than is wanted now.
+        if batch.layout is not None and batch.layout != self.layout:
+            self._widen(batch.layout, batch)
         recorded: Any = slice(self.size, self.size + batch.count)
         if self.layout.columns and batch.lost:
             self._lose(self.size + np.array(batch.lost))
             recorded = self.size + np.delete(np.arange(batch.count), batch.lost)
         if batch.layout is not None:
-            self._put(recorded, self._in_own_order(batch.layout, batch))
+            self._put(recorded, self._in_own_order(batch.layout, batch.contents))
         reading = [self.size + offset for offset, note in batch.notes.items() if note.read_index]
         self.first_to_read_index = min([self.first_to_read_index, *reading])
         self._resize(self.size + batch.count)
@@ -124,18 +130,45 @@ class Table:
     def _lose(self, rows: Any) -> None:
         self._put(rows, Contents(Record._make(map(np.array, LOST)), np.array(np.nan), np.array(np.nan)))
 
-    def _in_own_order(self, layout: Layout, batch: Batch) -> Contents:
-        own, contents = self.layout, batch.contents
-        if (layout.columns, layout.extras, layout.bands) == (own.columns, own.extras, own.bands):
-            return contents
-        if set(layout.columns) != set(own.columns) or set(layout.extras) != set(own.extras):
+    def _widen(self, layout: Layout, batch: Batch) -> None:
+        """Make room for names that come and go. They go last, so that the gates' positions hold."""
+        own = self.layout
+        changed = {*layout.columns} ^ {*own.columns}
+        if fixed := sorted(column.name for column in changed if column.is_band or self._is_judged(column)):
             raise CalibError(
                 f"The names changed between replicates: replicate {self._named_by} recorded "
-                f"{', '.join(own.names)}, but replicate {batch.start} recorded {', '.join(layout.names)}. Record "
-                "the same names every time; for a fit that failed, record NaN or raise an exception in tolerate=."
+                f"{', '.join(own.names)}, but replicate {batch.start} recorded {', '.join(layout.names)}. Only names "
+                f"that are not judged may come and go, so leave out {fixed[0]} with params= or ignore=. For a fit that "
+                "failed, record NaN or raise an exception in tolerate=."
             )
+        columns, extras = [*dict.fromkeys(own.columns + layout.columns)], [*dict.fromkeys(own.extras + layout.extras)]
+        if (columns, extras) == (own.columns, own.extras):
+            return
+        if len(columns) + len(extras) > MOST_COLUMNS:
+            raise CalibError(
+                f"By replicate {batch.start} the body has recorded over {MOST_COLUMNS:,} names and words, the last "
+                f"being {layout.names[-1]}. Record the same few in every replicate, and figures as numbers."
+            )
+        held, self.layout = (
+            Contents(self.records, self.extras, self.profiles),
+            own._replace(columns=columns, extras=extras),
+        )
+        self._room = self._allocate(len(self._room.extras))
+        self._put(slice(self.size), self._in_own_order(own, held))
+        self._resize(self.size)
+
+    def _in_own_order(self, layout: Layout, contents: Contents) -> Contents:
+        own = self.layout
+        if (layout.columns, layout.extras, layout.bands) == (own.columns, own.extras, own.bands):
+            return contents
+        pairs = zip(contents.records, ABSENT, strict=True)
         return Contents(
-            take(contents.records, (slice(None), [layout.columns.index(column) for column in own.columns])),
-            contents.extras[:, [layout.extras.index(name) for name in own.extras]],
+            Record._make(_arranged(values, layout.columns, own.columns, absent) for values, absent in pairs),
+            _arranged(contents.extras, layout.extras, own.extras, math.nan),
             contents.profiles[:, [layout.bands.index(name) for name in own.bands]],
         )
+
+
+def _arranged(values: Array, names: list[Any], wanted: list[Any], absent: float) -> Array:
+    places = {name: position for position, name in enumerate(names)}
+    return np.column_stack([values, np.full(len(values), absent)])[:, [places.get(name, -1) for name in wanted]]

@@ -16,6 +16,8 @@ from .record import Note, Record, take
 
 # Solvers amplify the last digits, which differ between processors; this is in widths of the interval.
 _ROUNDING = 1e-4
+# An extra that is a word is recorded as a 1, under its name, this sign and the word.
+WORD = "\x1f"
 
 
 class Layout(NamedTuple):
@@ -26,7 +28,7 @@ class Layout(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [column.name for column in self.columns] + [f"extra {name}" for name in self.extras]
+        return [column.name for column in self.columns] + [f"extra {name.replace(WORD, '=')}" for name in self.extras]
 
 
 class Contents(NamedTuple):

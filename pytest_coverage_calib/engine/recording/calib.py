@@ -14,6 +14,7 @@ from ...stats.scale import unit_of
 from ...values import NOISE_PARAMETERS, CalibError, Fit
 from ..column import Column
 from ..settings import Settings
+from .batch import WORD
 from .record import Note, Record
 from .replicate import Replicate
 
@@ -39,22 +40,25 @@ class Calib:
         """This replicate's generator."""
         return self._replicate.estimator_rng()
 
-    def record(self, fit: Any, truth: Any, label: str | None = None, extra: Mapping[str, float] | None = None) -> None:
+    def record(
+        self, fit: Any, truth: Any, label: str | None = None, extra: Mapping[str, float | str] | None = None
+    ) -> None:
         """Record a fit's intervals beside the true values.
 
         `fit` is a solved Pastas model, a result of `fit_polynomial`, lmfit or statsmodels, a (popt, pcov) pair,
-        or {name: Estimate}. A `label` tells estimators of the same data apart; `extra` is shown, not judged.
+        or {name: Estimate}. A `label` tells estimators of the same data apart; `extra` has figures or words to show.
         """
         replicate, level = self._replicate, self.level
         replicate.index  # noqa: B018  It raises outside a replicate.
         truths = read_truth(truth)
         read = read_fit(fit, truths, level)
+        is_partial = getattr(truth, "is_partial", False)
         prefix = "" if label is None else f"{label}/"
         columns = replicate.layout.columns
         first, matched, failure = len(columns), 0, None if read.converged else "no convergence"
         for name, estimate in read.estimates.items():
             value, stderr, low, high = interval(name, estimate, level)
-            column = self._column(prefix, name, estimate.nuisance)
+            column = self._column(prefix, name, estimate.nuisance or (is_partial and name not in truths))
             if name in truths:
                 true_value = _true_value(name, truths[name])
                 matched += 1
@@ -70,7 +74,7 @@ class Calib:
                 Record(value, true_value, stderr, low, high, math.nan, not read.converged, estimate.at_bound)
             )
         replicate.fits.append(slice(first, len(columns)))
-        if matched < len(truths):
+        if matched < len(truths) and not is_partial:
             self._note_unfitted(prefix, read, truths)
         if extra is not None:
             self._record_extra(prefix, extra)
@@ -130,12 +134,17 @@ class Calib:
                     raise _mismatch(f"{column.name} has a true value, but was not fitted or is fixed", read, truths)
                 self._replicate.layout.unfitted.append(column)
 
-    def _record_extra(self, prefix: str, extra: Mapping[str, float]) -> None:
+    def _record_extra(self, prefix: str, extra: Mapping[str, float | str]) -> None:
         try:
-            self._replicate.extras += map(float, extra.values())
+            self._replicate.extras += (1.0 if isinstance(value, str) else float(value) for value in extra.values())
         except (AttributeError, TypeError, ValueError):
-            raise CalibError(f"extra={extra!r:.80} cannot be used: it must map names to single numbers.") from None
-        self._replicate.layout.extras.extend(f"{prefix}{name}" for name in extra)
+            raise CalibError(
+                f"extra={extra!r:.80} cannot be used: it must map names to single numbers or words."
+            ) from None
+        self._replicate.layout.extras.extend(
+            f"{prefix}{name}{WORD}{value}" if isinstance(value, str) else f"{prefix}{name}"
+            for name, value in extra.items()
+        )
 
 
 def _true_value(name: str, value: Any) -> float:

@@ -69,35 +69,55 @@ class Synthetic:
         *,
         split: Any = None,
         solve: Mapping[str, Any] | None = None,
+        times: Any = None,
+        stresses: Mapping[str, Any] | None = None,
+        add: Any = None,
+        fit_as: Any = None,
     ) -> "Twin":
         """The twin of a solved Pastas model, with noise like its residuals unless a process is given.
 
         Heads after `split` are held out. `solve` has the keywords that the model was solved with and that
         Pastas does not keep, such as `weights`.
+
+        The rest alter it: heads at other `times`, from other `stresses` than the fit has, with a Series or a
+        function `(rng, times)` to `add`, or to be fitted with the structure of the model `fit_as`.
         """
         from ...fits.pastas_names import renamings
+        from ...wells.alterations import addition
+        from ...wells.altered import design_of
         from ...wells.preparation import original_of
         from ...wells.twin import choose_noise, make_twin
         from ...wells.twin_note import describe, revisions
 
         original = original_of(model_or_path, solve)
-        source, process = choose_noise(original, noise)
-        drawn = self._draw(source, original.clean.index, original.clean.to_numpy())
+        source, process = choose_noise(original, noise, at_other_times=times is not None)
+        design = design_of(original, times, stresses, fit_as)
+        clean = design.source.clean
+        drawn = self._draw(source, clean.index, clean.to_numpy())
+        if add is not None:  # After the noise, which so stays that of the plain twin.
+            rng = self._replicate.data_rng() if callable(add) else np.random.default_rng(0)
+            added = draw(addition(add), rng, clean.index, "add=")
+            self._describe(clean.to_numpy(), added)
+            said = f"values are added to the heads ({added.min():.2g} to {added.max():.2g} in the first run)"
+            design, drawn = design._replace(alterations=[*design.alterations, said]), drawn + added
         if self._replicate.is_detailed:
             note = self._replicate.note
-            note.twins.append(describe(original, noise, split))
+            note.twins.append(describe(original, design.fitted, noise, split, design.alterations))
             # Two twins in one replicate may share their names, and then neither is the user's own.
-            note.stated = original.stated if len(note.twins) == 1 else {}
+            note.stated = original.stated if len(note.twins) == 1 and not design.alterations else {}
             note.renamings += renamings(original.solved)
             note.twin_revisions += [one for one in revisions(original, noise) if one not in note.twin_revisions]
-        return make_twin(original, process, drawn, split)
+        return make_twin(design, process, drawn, split)
 
     def _draw(self, process: Noise, times: Any, clean: Array) -> Array:
         check_noise(process)
         noise = np.zeros(len(clean)) if process is None else draw(process, self._replicate.data_rng(), times)
+        self._describe(clean, noise)
+        return noise
+
+    def _describe(self, clean: Array, noise: Array) -> None:
         if self._replicate.is_detailed and len(noise):
             self._replicate.note.data.append(_fingerprint(clean, noise))
-        return noise
 
 
 def _fingerprint(clean: Array, noise: Array) -> Fingerprint:

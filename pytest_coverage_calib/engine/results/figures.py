@@ -10,12 +10,13 @@ import numpy as np
 from ...stats import bias, measures, paired
 from ...stats.intervals import coverage_interval, half_width
 from ...stats.rules import FAIL, OPEN
-from ...values import Array, Bias, Stated
+from ...values import Array, Bias, Stated, Width
 from ..judging.baseline import Baseline
 from ..judging.check import Check
 from ..judging.table import Table
-from ..recording.record import Record, take
+from ..recording.record import ABSENT, Record, take
 from ..result import CheckResult, ParameterResult
+from .extras import choices, figures_of_extras
 from .findings import findings
 from .reasons import reason
 
@@ -50,7 +51,8 @@ def result_of(check: Check, known: CheckResult) -> CheckResult:
         parameters=parameters,
         failed_fits=dict(table.failures.most_common()),
         agreement=_agreement(table),
-        extras=_extras(table),
+        extras=figures_of_extras(table),
+        choices=choices(table, settings),
         twins=next((note.twins for note in table.notes.values() if note.twins and parameters), []),
         baseline=stored,
         messages=dict(table.messages.most_common(10)),
@@ -84,7 +86,7 @@ def _parameters(check: Check) -> list[ParameterResult]:
         one.unsettled = [question.aspect for _, question in unsettled if question.name == column.name]
         if one.failing or column.name in judge.asked:
             one.verdict = "fail" if column.name in failed else "undecided" if column.name in waiting else "pass"
-        if check.baseline and column.name in check.baseline.positions:
+        if check.baseline and column.name in check.baseline.positions and "absent" not in one.counts:
             _add_change(one, table, position, check.baseline)
         parameters.append(one)
     return parameters
@@ -95,6 +97,9 @@ def _figures(check: Check, position: int) -> ParameterResult:
     result = ParameterResult(column.name, "band" if column.is_band else "parameter", column.nuisance)
     own = take(table.records, (slice(None), position))
     _note(result, "failed", np.flatnonzero(own.failed == 1))
+    if (absent := own.failed == ABSENT.failed).any():
+        result.counts["absent"], own = int(absent.sum()), take(own, ~absent)
+    _add_widths(result, own, settings.width_limit(column) if settings.judges(column) else None)
     if not np.isnan(own.truth).all():
         result.truth_varies = bool(np.nanmin(own.truth) < np.nanmax(own.truth))
         result.truth = float(np.nanmean(own.truth) if result.truth_varies else np.nanmin(own.truth))
@@ -102,7 +107,7 @@ def _figures(check: Check, position: int) -> ParameterResult:
         return result
     result.coverage = float(own.covered.mean())
     result.coverage_with_failed = float(np.minimum(own.covered + own.failed, 1).mean())
-    result.coverage_interval = list(coverage_interval(float(own.covered.sum()), table.size, settings.target))
+    result.coverage_interval = list(coverage_interval(float(own.covered.sum()), len(own.covered), settings.target))
     # A saved run shows what the target would say of it, and the target does not judge nuisance.
     with_limits = settings.judges(column) and (check.mode == "target" or (check.mode == "save" and not column.nuisance))
     if with_limits and (allowed := settings.allowed(column)):
@@ -125,6 +130,19 @@ def _figures(check: Check, position: int) -> ParameterResult:
     lags = [note.autocorrelation[column.name] for note in table.notes.values() if column.name in note.autocorrelation]
     result.autocorrelation = float(np.median(lags)) if lags else math.nan
     return result
+
+
+def _add_widths(result: ParameterResult, own: Record[Array], limit: Width | None) -> None:
+    """Medians. Under a limit a failed fit is endlessly wide, as it is judged."""
+    if limit:
+        result.width_limit = {"rel": limit.rel} if limit.rel else {"abs": limit.abs or 0}
+    with np.errstate(all="ignore"):
+        halves = np.where(own.failed < 1, (own.high - own.low) / 2, np.inf if limit else np.nan)
+        relative = np.where(np.isinf(halves), np.inf, halves / np.where(own.truth == 0, np.nan, np.abs(own.truth)))
+    if not np.isnan(halves).all():
+        result.half_width = float(np.nanmedian(halves))
+    if np.isfinite(relative).any():
+        result.relative_half_width = float(np.nanmedian(relative))
 
 
 def _add_estimate_figures(
@@ -198,11 +216,3 @@ def _agreement(table: Table) -> list[dict[str, Any]]:
             }
         )
     return rows
-
-
-def _extras(table: Table) -> dict[str, dict[str, float]]:
-    figures = {}
-    for name, values in zip(table.layout.extras, table.extras.T, strict=True):
-        if len(finite := values[np.isfinite(values)]):
-            figures[name] = {"mean": float(finite.mean()), "min": float(finite.min()), "max": float(finite.max())}
-    return figures

@@ -5,13 +5,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..judging.table import Table
-from ..recording.record import Record
+from ..recording.batch import WORD
+from ..recording.record import ABSENT, Record
 from ..result import CheckResult
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FIGURES = ("verdict", "truth", "coverage", "bias", "bias_unclipped", "se_over_sd", "widen")
+_FIGURES = (
+    "verdict",
+    "truth",
+    "coverage",
+    "bias",
+    "bias_unclipped",
+    "se_over_sd",
+    "widen",
+    "half_width",
+    "relative_half_width",
+)
 KINDS = ("parameter", "band")
 
 
@@ -39,7 +50,7 @@ def replicates_frame(table: Table) -> "pd.DataFrame":
     if not columns:
         return pd.DataFrame(columns=["replicate", "parameter", *Record._fields])
     position = np.tile(np.arange(len(columns)), table.size)
-    frame = {
+    frame: dict[str, Any] = {
         "replicate": np.repeat(np.arange(table.size), len(columns)),
         "parameter": pd.Categorical.from_codes(position, [column.name for column in columns]),
         **{name: values.ravel() for name, values in table.records._asdict().items()},
@@ -47,8 +58,11 @@ def replicates_frame(table: Table) -> "pd.DataFrame":
         "kind": pd.Categorical.from_codes(np.array([int(column.is_band) for column in columns])[position], KINDS),
         "group": pd.Categorical([column.group for column in columns])[position],
     }
-    extras = zip(table.layout.extras, table.extras.T, strict=True)
+    extras: dict[str, Any] = {}
+    for full_name, values in zip(table.layout.extras, table.extras.T, strict=True):
+        name, is_word, word = full_name.partition(WORD)
+        extras[name] = np.where(values == 1, word, extras.get(name, np.array(None))) if is_word else values
     taken = {*frame, "label", "df"}
-    return pd.DataFrame(
-        frame | {f"extra_{name}" if name in taken else name: np.repeat(v, len(columns)) for name, v in extras}
-    )
+    frame |= {f"extra_{name}" if name in taken else name: np.repeat(v, len(columns)) for name, v in extras.items()}
+    rows, is_absent = pd.DataFrame(frame), frame["failed"] == ABSENT.failed
+    return rows[~is_absent].reset_index(drop=True) if is_absent.any() else rows

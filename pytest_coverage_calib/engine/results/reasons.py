@@ -1,5 +1,7 @@
 """One short sentence for each row, for a reader who sees nothing else of the check."""
 
+import math
+
 from ...stats.rules import FAIL
 from ...text import allowed_range, percent, percent_beside
 from ..judging.judge import Judge
@@ -20,6 +22,8 @@ def reason(judge: Judge, one: ParameterResult, result: CheckResult) -> str:
 
 def reason_without_failure(one: ParameterResult, result: CheckResult, *, is_lenient: bool) -> str:
     if one.verdict == NOT_JUDGED and one.nuisance:
+        if math.isnan(one.truth) and "noise" not in one.name and not result.model:
+            return "It has no true value, and is not judged."
         return "It describes the noise, and is not judged."
     if one.verdict == NOT_JUDGED:
         return ("It is saved, not judged." if result.mode == "save" else "It is not judged.") + _far_off(one, result)

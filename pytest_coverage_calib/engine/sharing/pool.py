@@ -25,11 +25,20 @@ class Ran(NamedTuple):
     appetite: int
 
 
+_lasting: Watch | None = None
+
+
+def watch_for_good() -> None:
+    """In a new worker, so that a check also learns what an earlier one imported or cached for it."""
+    global _lasting
+    _lasting = Watch().__enter__()
+
+
 @contextmanager
 def watched(view: View | None) -> Iterator[list[Input]]:
     """For a worker of an executor. The list is filled at the end."""
     inputs: list[Input] = []
-    with Watch() if view else nullcontext() as watch:
+    with nullcontext(_lasting) if _lasting or not view else Watch() as watch:
         yield inputs
         inputs += Inputs(watch, *view).all() if watch and view else []
 

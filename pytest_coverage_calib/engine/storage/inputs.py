@@ -42,6 +42,8 @@ _SURROUNDINGS = frozenset(
     | {"XDG_CONFIG_HOME", "MPLCONFIGDIR", "TERM", "COLUMNS", "LINES", "DISPLAY", "USER", ALL_VARIABLES}
 )
 
+_ROUNDABOUT = {"effects": "changed, which acts when it is imported", "value": "may have changed"}
+
 View = tuple[Origin, Path, str | None]
 
 
@@ -64,6 +66,7 @@ class Inputs:
         self.root = Path(os.path.realpath(root))
         self._found: dict[Input, None] = {}
         self._reach = Reach()
+        self._carried: dict[str, str] = {}
         self._reads_taken = self._modules_seen = self._told = 0
         if model:
             self._found[Input("model", "the model", model, "check")] = None
@@ -77,6 +80,11 @@ class Inputs:
 
     def doubt(self, why: str) -> None:
         self._add(Read(EVERYONE, "unseen", why), "imports")
+
+    def carry(self, name: str, digest: str) -> None:
+        """A value that goes to the workers. Another digest may be of an equal value, so that is only a doubt."""
+        self._carried[name] = digest
+        self._found[Input("value", name, digest, "other")] = None
 
     def all(self) -> list[Input]:
         self._update()
@@ -107,8 +115,9 @@ class Inputs:
                     versions = f" from {one.state} to {state}" if one.kind == "package" else ""
                     return Comparison(change=f"{one.title} changed{versions}")
             elif state == UNSTABLE or state not in states_then[one[:2]]:
-                whose = "acts when it is imported" if one.kind == "effects" else "a library or another test read"
-                doubts.append(f"{one.title} changed, which {whose}")
+                doubts.append(
+                    f"{one.title} {_ROUNDABOUT.get(one.kind, 'changed, which a library or another test read')}"
+                )
                 self._found[one._replace(state=state)] = None  # Once it has proved harmless, it stays so.
         for one in now:
             if one.kind == "unseen" or one[:2] in states_then:
@@ -124,8 +133,8 @@ class Inputs:
         return Comparison(doubt=next(iter(doubts), None))
 
     def _state_now(self, stored: Input) -> str:
-        if stored.kind == "model":
-            return self.model or ""
+        if stored.kind in ("model", "value"):
+            return self._carried.get(stored.name, self.model or "")
         if stored.kind in ("variable", "package"):
             return self._state(stored.kind, stored.name, None)
         path = os.path.normpath(self.root / stored.name)

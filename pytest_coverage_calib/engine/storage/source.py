@@ -18,7 +18,20 @@ from .watch import Signature, signature_of
 UNSTABLE = "changed while it was in use"
 
 # Keywords that only judge, and those that are in a journal's key by their value.
-_JUDGING = ("tol", "expect", "bias", "runs", "decide", "share", "alpha", "beta", "max_time", "progress", "save")
+_JUDGING = (
+    "tol",
+    "expect",
+    "bias",
+    "width",
+    "runs",
+    "decide",
+    "share",
+    "alpha",
+    "beta",
+    "max_time",
+    "progress",
+    "save",
+)
 _IN_THE_KEY = ("target", "seed", "params", "ignore", "timeout", "baseline")
 _WORD = re.compile(r"\w+")
 _STORES = {dis.opmap[name] for name in ("STORE_ATTR", "STORE_SUBSCR", "DELETE_ATTR", "DELETE_SUBSCR")}

@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, Self
 from .places import OWN_FOLDER, OWN_PACKAGE, STATELESS, is_installed, is_standard
 from .probes import PRESENCE, VARIABLE, probing
 
-Kind = Literal["module", "file", "folder", "presence", "variable", "unseen", "effects", "package", "model"]
+Kind = Literal["module", "file", "folder", "presence", "variable", "unseen", "effects", "package", "model", "value"]
 Signature = tuple[Any, ...] | None
 
 # A scope is a test, a fixture, the path of a module that is being imported, or one of these: what every check depends

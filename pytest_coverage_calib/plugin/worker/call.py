@@ -12,6 +12,7 @@ from ...engine.settings import Settings
 from ...engine.sharing.hand import Hand
 from ...engine.sharing.messages import CANCELLED, AskTime, Link
 from ...reports.terminal import Terminal
+from ...text import label_of
 from ...values import CalibError
 from ..models import ModelCheck
 from ..naming import MODEL, as_seen_by_user, baseline_path, command_for, identity, stored_name
@@ -27,7 +28,7 @@ def call_check(item: pytest.Function, link: Link, worker: str, *, sharing: bool)
     terminal = Terminal(options.width, options.encoding)
     place = item.stash.get(MODEL, None)
     model = (place.member or as_seen_by_user(config, place.path)) if place else None
-    blank = CheckResult(item.nodeid, command=command_for(item), model=model)
+    blank = CheckResult(item.nodeid, command=command_for(item), model=model, case=_case_of(item))
     try:
         settings = settings_of(item)
         job = Job(
@@ -55,6 +56,11 @@ def call_check(item: pytest.Function, link: Link, worker: str, *, sharing: bool)
     if result.verdict == "pass":
         return Outcome(result)
     return Outcome(result, pytest.fail.Exception(terminal.failure(result), pytrace=False))
+
+
+def _case_of(item: pytest.Function) -> dict[str, float | str]:
+    spec = getattr(item, "callspec", None)
+    return {name: label_of(value, spec.indices[name]) for name, value in spec.params.items()} if spec else {}
 
 
 def _check_well(item: ModelCheck, job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome:

@@ -40,7 +40,7 @@ class FailureGate(Gate):
     def advance(self, rows: slice, cap: float, last: int) -> Array:
         if not self._groups:  # There are no columns for as long as every replicate has failed.
             return self._rule.advance(np.ones((rows.stop - rows.start, 1)), cap)
-        return self._rule.advance((self.table.records.failed[rows] == 1) @ self._members, cap)
+        return self._rule.advance((self.table.records.failed[rows, : len(self._members)] == 1) @ self._members, cap)
 
     def concerns(self, question: Question) -> list[str]:
         return self._names.get(question.name, [""])

@@ -1,0 +1,116 @@
+"""What a user may give to alter a twin, made tidy or refused."""
+
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..fits import pastas_api
+from ..synthetic.series import tidy_stress, tidy_times
+from ..text import listed
+from ..values import Array, CalibError
+from .original import Original
+
+MOST_TIMES = 1_000_000
+
+
+def span(times: pd.DatetimeIndex | tuple[pd.Timestamp, pd.Timestamp]) -> str:
+    return f"{times[0]:%Y-%m-%d} to {times[-1]:%Y-%m-%d}"
+
+
+def head_times(given: Any) -> pd.DatetimeIndex:
+    """Of a series of heads, those with a value."""
+    if isinstance(getattr(given, "index", None), pd.DatetimeIndex):
+        given = given.dropna().index
+    if np.ndim(given) != 1 or not 2 < len(given) <= MOST_TIMES:
+        raise CalibError(
+            f"times={given!r:.60} cannot be used: it must hold 3 to {MOST_TIMES:,} dates, such as "
+            "pandas.date_range('2010', '2015', freq='14D')."
+        )
+    return tidy_times("times", given).unique().sort_values()
+
+
+def require_within_stresses(model: pastas_api.Model, times: pd.DatetimeIndex, own: pd.Series | None) -> None:
+    """Past its end Pastas would fill in a stress, silently. It may do so where it did for the model's `own` heads."""
+    for stress in pastas_api.stresses_of(model):
+        ends = [*stress.series.series_original.dropna().index[[0, -1]], *([] if own is None else own.index[[0, -1]])]
+        if times[0] < min(ends) or times[-1] > max(ends) + pd.Timedelta(days=1):
+            raise CalibError(
+                f"The heads ({span(times)}) do not lie within the stress {stress.series.name!r} of the model "
+                f"{model.name!r} ({span((ends[0], ends[1]))}). Choose other times=, or give that model longer stresses."
+            )
+
+
+def other_stresses(original: Original, given: Any, times: pd.DatetimeIndex) -> dict[int, pd.Series]:
+    """By their position among the model's stresses."""
+    if not isinstance(given, Mapping):
+        raise CalibError(f"stresses= is a {type(given).__name__}. Write {{name: series}}.")
+    stresses, found = pastas_api.stresses_of(original.solved), {}
+    for name, value in given.items():
+        for position in _positions(stresses, name, getattr(value, "name", None)):
+            own = stresses[position].series.series_original
+            series = value(own.copy()) if callable(value) else value
+            found[position] = _in_place_of(own, series, f"stresses[{name!r}]", times)
+    return found
+
+
+def _positions(stresses: list[pastas_api.Stress], name: str, own_name: object) -> list[int]:
+    """A series goes by its name, by its role or by its stress model."""
+    if found := [position for position, one in enumerate(stresses) if one.series.name == name]:
+        return found
+    found = [position for position, one in enumerate(stresses) if name in (one.part, one.role)]
+    found = [position for position in found if stresses[position].series.name == own_name] or found
+    if len(found) != 1:
+        names = [repr(stresses[position].series.name) for position in found or range(len(stresses))]
+        raise CalibError(
+            f"stresses= names {name!r}, which is {'more than one' if found else 'no'} stress of the model. Choose "
+            f"from {listed(names, 30)}."
+        )
+    return found
+
+
+def _in_place_of(own: pd.Series, series: Any, what: str, times: pd.DatetimeIndex) -> pd.Series:
+    # One made from the model's own has the gaps and steps that Pastas has been told how to treat.
+    if isinstance(series, pd.Series) and series.isna().equals(own.isna()) and series.dtype.kind == "f":
+        return series.rename(own.name)
+    series = tidy_stress(what, series)
+    if series.index[0] > times[0] or series.index[-1] + (series.index[1] - series.index[0]) < times[-1]:
+        raise CalibError(f"{what} ({span(series.index)}) does not cover the heads ({span(times)}). Give a longer one.")
+    earlier = own.loc[: series.index[0]].iloc[:-1]
+    if len(earlier) and series.index[0] - earlier.index[-1] == series.index[1] - series.index[0]:
+        series = pd.concat([earlier.set_axis(earlier.index.as_unit("ns")), series])  # For the warm-up.
+    return series.rename(own.name)
+
+
+def addition(given: Any) -> Callable[[np.random.Generator, pd.DatetimeIndex], Any]:
+    if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
+        given = given.iloc[:, 0]
+    if isinstance(given, pd.Series):
+        return lambda _, times: _at(given, times)
+    if isinstance(given, Real):
+        return lambda _, times: np.full(len(times), float(given))
+    if not callable(given):
+        raise CalibError(f"add= is a {type(given).__name__}. Pass a Series with dates, or a function (rng, times).")
+    function: Callable[[np.random.Generator, pd.DatetimeIndex], Any] = given
+    return function
+
+
+def _at(given: pd.Series, times: pd.DatetimeIndex) -> Array:
+    series = pd.Series(
+        pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan), tidy_times("add", given.index)
+    ).sort_index()
+    if not np.isfinite(series).all() or series.empty or not series.index.is_unique:
+        raise CalibError(
+            f"add= has {len(series)} rows, {np.sum(~np.isfinite(series))} of them without a number and "
+            f"{series.index.duplicated().sum()} with a repeated date. Give each date one number; fillna(0) fills gaps."
+        )
+    if series.index[0] <= times[0] and times[-1] <= series.index[-1]:
+        return np.asarray(np.interp(times.as_unit("ns").asi8, series.index.asi8, series.to_numpy()))
+    if series.index.isin(times).all():
+        return np.asarray(series.reindex(times, fill_value=0.0))
+    raise CalibError(
+        f"add= ({span(series.index)}) does not cover the heads ({span(times)}), and has other dates than theirs. "
+        "Extend it, with 0 where nothing is added."
+    )
