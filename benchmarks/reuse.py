@@ -44,12 +44,12 @@ def five(folder):
 def models(folder):
     from pastas_models import solved
 
-    from pytest_coverage_calib import AR1
+    from pytest_coverage_calib import White
 
     for number in range(MODELS + 1):
-        solved(noise=AR1(0.05, alpha=10), seed=number).to_file(folder / f"well{number}.pas")
+        solved("Exponential", White(0.05), seed=number).to_file(folder / f"well{number}.pas")
     (folder / f"well{MODELS}.pas").rename(folder / "spare")
-    command = [*OURS, "-n2", "--calib-resume", "--calib-models=*.pas", "--calib-models-tol=0.05", "-k", "calib_twin"]
+    command = [*OURS, "-n2", "--calib-resume", "--calib-models=*.pas", "--calib-models-tol=0.1", "-k", "calib_twin"]
     fresh = measure(folder, *command).seconds
     show(f"{MODELS} made-up wells, none changed, against a fresh run", measure(folder, *command), fresh)
     (folder / "spare").replace(folder / "well50.pas")
@@ -58,7 +58,7 @@ def models(folder):
 
 def fresh(folder):
     plain = loop(folder, "0.9+ar")
-    healthy = [measure(folder, *OURS, "-n2", "test_checks.py::test_healthy", f"--calib-seed={s}") for s in range(4)]
+    healthy = [measure(folder, *OURS, "-n2", "test_checks.py::test_healthy", f"--calib-seed={s}") for s in range(3)]
     show(f"One healthy check, fresh, {average(healthy).fits:.0f} fits", average(healthy), plain)
     stored = [*OURS, "-n2", "test_checks.py::test_stored"]
     measure(folder, *stored, "--calib-save", "--calib-runs=110")

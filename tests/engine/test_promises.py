@@ -65,6 +65,7 @@ def test_a_fault_of_twice_the_tolerance_passes_at_most_beta(rng, fits, keywords)
     assert plausible(verdicts.count("pass"), times, RISKS["beta"])
 
 
+@pytest.mark.slow
 def test_at_the_default_risks_five_calibrated_parameters_take_at_most_450_fits(rng):
     verdicts, runs = outcomes(1500, lambda: normal_fits(rng, [0.95] * 5))
     assert plausible(1500 - verdicts.count("pass"), 1500, 0.001)

@@ -91,7 +91,7 @@ def one(calib, estimate, truth=None):
         (lambda c: one(c, Estimate(0.1, 1), 3.0), "has no names"),
         (lambda c: one(c, Estimate(0.1, 1, nuisance=True)), "Nothing is left to judge"),
         (lambda c: c.record("fit", {"mu": 0}), "A str is not a fit"),
-        (lambda c: c.record({"mu": Estimate(0, 1)}, {"mu": 0}, extra={"r2": "good"}), "single numbers"),
+        (lambda c: c.record({"mu": Estimate(0, 1)}, {"mu": 0}, extra={"r2": [1, 2]}), "single numbers"),
         (lambda c: normal(c) or True, "returned a bool"),
         (lambda c: normal(c, list(map(str, range(1001)))), "the limit is 1,000"),
     ],

@@ -30,6 +30,7 @@ def test_each_file_is_one_check_and_a_bad_one_fails_alone(project, folder):
     assert "Replicate 1 of seed 0" in replayed.text
 
 
+@pytest.mark.slow
 def test_the_ini_twin_adds_models_unless_a_file_is_named(project, folder):
     project.write("def test_plain(): pass").pytester.makeini(
         "[pytest]\ncalib_models = models/*.pas\ntestpaths = test_it.py"
@@ -38,6 +39,7 @@ def test_the_ini_twin_adds_models_unless_a_file_is_named(project, folder):
     project.run("test_it.py").assert_outcomes(passed=1)
 
 
+@pytest.mark.slow
 def test_a_recalibrated_model_is_told_apart_from_one_that_got_worse(project, folder, monkeypatch):
     import pastas
 

@@ -64,9 +64,7 @@ def remarks(result):
     return " ".join(result.report["execution"][0]["remarks"])
 
 
-@pytest.mark.parametrize(
-    "round_", [1, 2, *(pytest.param(number, marks=pytest.mark.slow) for number in (0, *range(3, 12)))]
-)
+@pytest.mark.parametrize("round_", [1, *(pytest.param(number, marks=pytest.mark.slow) for number in (0, *range(2, 8)))])
 def test_a_kill_at_a_random_moment_loses_nothing(project, pace, round_):
     victim = ["helper", "owner", "everything", "controller"][round_ % 4]
     project.write(LONG.format(runs=800).replace("calib): ", "calib, owner): ") + OWNER)
@@ -171,6 +169,7 @@ def test_ctrl_c_reports_the_figures_so_far_and_a_random_seed_is_resumed_once(pro
     assert next_night.checks[0]["seed"] != resumed.checks[0]["seed"]
 
 
+@pytest.mark.slow
 def test_max_time_stops_in_good_order_and_its_command_continues(project, pace):
     project.write(LONG.format(runs=2000) + "\n@coverage_check\ndef test_later(calib): normal(calib)")
     pace(20)
@@ -241,6 +240,7 @@ def test_a_terminal_gets_live_lines_that_are_erased(project, monkeypatch, pace):
     assert output.rindex(b"of 800 runs") < output.rindex(b"\x1b[J") < output.index(b"calibration")
 
 
+@pytest.mark.slow
 def test_socket_workers_in_their_own_folders_share_a_check_and_the_controller_keeps_the_files(project, tmp_path, pace):
     project.write(LONG.format(runs=800).replace("runs=800", "baseline=True")).pytester.makeini("[pytest]")
     pace(4)

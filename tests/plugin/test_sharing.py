@@ -22,6 +22,7 @@ def test_plain(): pass
 LONE = "@coverage_check(runs=800)\ndef test_it(calib, extra): logged(calib, 0.003)\n"
 
 
+@pytest.mark.slow
 def test_the_figures_are_the_same_for_any_number_of_workers_and_any_scheduler(project):
     serial = project.write(MIXED).run()
     assert [check["verdict"] for check in serial.checks] == ["pass", "fail", "pass"]
@@ -80,6 +81,7 @@ def test_a_teardown_that_fails_on_a_helper_fails_the_check_and_its_journal_is_no
     assert not list(project.path.glob(".pytest_cache/**/*.done"))
 
 
+@pytest.mark.slow
 def test_share_false_and_dist_each_do_not_share(project):
     project.write("@coverage_check(runs=800, share=False)\ndef test_it(calib): logged(calib, 0.001)")
     project.run("-n2").assert_outcomes(passed=1)
@@ -169,6 +171,7 @@ def test_beside_cov_randomly_rerunfailures_and_timeout(with_other_plugins):
 
 
 @pytest.mark.parametrize(("workers", "method"), [("-n0", "signal"), ("-n2", "signal"), ("-n2", "thread")])
+@pytest.mark.slow
 def test_pytest_timeout_is_neither_swallowed_nor_replayed(with_other_plugins, workers, method):
     source = """
     @pytest.mark.timeout(4)

@@ -110,6 +110,7 @@ def test_any_id_and_message_stay_text_in_markdown(text):
     assert f"ERROR: {text}" in page.texts
 
 
+@pytest.mark.slow
 def test_a_page_of_100_checks_stays_small_and_draws_the_worst():
     def result(stderr):
         study = run_study(lambda calib, _: normal(calib, "abcde", stderr))

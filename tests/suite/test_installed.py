@@ -23,7 +23,7 @@ def run_installed(project, source, *args):
     return subprocess.check_output([*suite, *args], **options), (empty / "page.html").stat().st_size
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_whole_suite_passes_from_a_wheel_and_its_page_is_small(project):
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", ROOT], check=True)
     output, page_size = run_installed(project, next(project.path.glob("*.whl")), "-W", "error")

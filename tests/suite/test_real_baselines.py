@@ -8,7 +8,7 @@ import pytest
 from pytest_coverage_calib import AR1, default_weather, fit_pastas, run_study
 from pytest_coverage_calib.fits.readers import read_fit
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("real baselines")]
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("real baselines")]
 RAIN = default_weather().rain
 
 

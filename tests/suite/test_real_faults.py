@@ -85,7 +85,7 @@ def test_the_fault_fails_with_a_message_that_points_at_it(body, phrases):
         assert phrase in " ".join(repr(study).split())
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     "body",
     [three_point_jacobian, no_noise_model, stress_of_zeros, truth_beyond_the_bound, absolute_sigma, twice_too_wide],

@@ -143,6 +143,7 @@ def test_record_takes_the_frame_and_record_derived_the_ready_made_quantities(mod
     assert rows.truth["t95"] == pytest.approx(np.log(20) * model.parameters["optimal"]["s_a"])
 
 
+@pytest.mark.slow
 def test_a_network_has_them_in_its_table_csv_and_page_with_what_they_assume(project, tmp_path):
     model = solved("Exponential", AR1(0.1, alpha=60))
     with ThreadPoolExecutor(1) as executor:
@@ -181,6 +182,7 @@ def test_every_component_gets_intervals_inside_its_bounds_around_its_estimate(co
 
 
 @pytest.mark.skipif(ps.__version__.startswith("1."), reason="the example models were saved by Pastas 2")
+@pytest.mark.slow
 def test_on_real_wells_they_agree_with_separate_trials(reference_data):
     """Those gave 1138 to 6490 for this gain, with ends that move by some per cent."""
     slow = corrected_intervals(reference_data / "network" / "B49F0232_1.pas", params="rch_A").loc["rch_A"]
@@ -208,6 +210,7 @@ def test_each_well_of_a_field_has_its_own_response_time_and_plain_pumping_has_a_
     assert list(quantities_of(pumped, ["drawdown"])) == ["drawdown"]
 
 
+@pytest.mark.slow
 def test_a_determined_end_has_no_note_and_another_parameters_bound_has(model):
     for seed in range(3):
         assert "cannot determine" not in corrected_intervals(model, ["GLG"], params=[], seed=seed).note["GLG"]

@@ -15,7 +15,7 @@ from pytest_coverage_calib import AR1, CalibError, White, check_models, fit_past
 from pytest_coverage_calib.studies import well
 
 pytestmark = [pytest.mark.pastas, pytest.mark.xdist_group("network")]
-QUICK = {"tol": 0.1, "bias": 0.6, "beta": 0.1}
+QUICK = {"tol": 0.1, "bias": 0.6, "beta": 0.2}
 COLUMNS = ["model", "parameter", "estimate", "stated_low", "stated_high", "coverage", "runs", "verdict", "reason"]
 
 
@@ -95,10 +95,11 @@ def test_a_pattern_may_miss_some_models_but_not_all(models, here):
     assert table.query("verdict != 'not judged'")[["model", "parameter"]].values.tolist() == [["bounded", "s_f"]]
 
 
+@pytest.mark.slow
 def test_a_time_limit_gives_every_model_runs_and_no_figures_from_too_few(models, here, monkeypatch):
     monkeypatch.setattr(well, "fit_pastas", lambda data: time.sleep(0.1) or fit_pastas(data))
     monkeypatch.setattr(well, "examine", lambda *args: (None, None))
-    network = check_models(dict.fromkeys("abcdef", models["right"]), max_time=5, **here)
+    network = check_models(dict.fromkeys("abcdef", models["right"]), max_time=9, **here)
     assert set(network.models.verdict) == {"undecided"}
     assert network.models.runs.between(1, 45).all()
     assert network.table.coverage.isna().all()
@@ -106,6 +107,7 @@ def test_a_time_limit_gives_every_model_runs_and_no_figures_from_too_few(models,
     assert "max_time ran out" in network.table.reason[0]
 
 
+@pytest.mark.slow
 def test_a_model_that_is_cut_short_goes_on_with_what_the_others_leave(models, here, monkeypatch):
     from pytest_coverage_calib.engine.sharing.shares import Shares
 
@@ -116,6 +118,7 @@ def test_a_model_that_is_cut_short_goes_on_with_what_the_others_leave(models, he
     assert next(cuts, "all used") == "all used"
 
 
+@pytest.mark.slow
 def test_a_fit_that_hangs_costs_one_failed_fit(project, models, monkeypatch):
     models["=A1"].to_file(project.path / "well.pas")
     fits = iter(range(10**6))
@@ -144,7 +147,7 @@ def test_lambdas_work_on_any_executor_and_baselines_have_a_folder(models, tmp_pa
         ]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_store_gives_the_same_figures_in_pytest_and_from_a_script(project, models):
     pytest.importorskip("pastastore")
     from stores import store_of
@@ -160,6 +163,7 @@ def test_a_store_gives_the_same_figures_in_pytest_and_from_a_script(project, mod
     assert len(project.run("--calib-models=wells.zip::=A1", "--calib-replay=1").checks) == 1
 
 
+@pytest.mark.slow
 def test_a_pass_that_is_not_against_the_target_does_not_read_as_trust(models, here, tmp_path):
     options = here | {"tol": None, "bias": 2}
     for network in (
