@@ -60,11 +60,11 @@ def printable(text: str, encoding: str = "utf-8") -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def label_of(value: object, position: int) -> float | str:
-    """A swept value as plain data. One without a short text of its own goes by its position."""
+def label_of(value: object, otherwise: str) -> float | str:
+    """A swept value as plain data. One without a short text of its own goes by `otherwise`."""
     if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
         return int(value) if isinstance(value, Integral) else float(value)
     name = getattr(value, "__name__", None) or getattr(value, "name", None)
     text = name if isinstance(name, str) and name != "<lambda>" else str(value)
     is_short = isinstance(value, str) or (len(text) <= 60 and " at 0x" not in text and "\n" not in text)
-    return text if is_short else f"{type(value).__name__} {position}"
+    return text if is_short else otherwise

@@ -73,7 +73,7 @@ def run_check(job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome
         if known.mode == "baseline":
             stored = baseline_file.loads(link.ask(ReadBaseline(job.baseline.path)), job.baseline.shown)
         started = check = job.so_far or Check(job.settings, stored, lenient=job.lenient)
-        known = replace(known, target=check.settings.target, seed=check.settings.seed)
+        known = replace(known, target=check.settings.target, tol=check.settings.tol, seed=check.settings.seed)
         with hire(check.settings) as hand:
             owner, key = (
                 Owner(hand, check, known.remarks, job.progress),

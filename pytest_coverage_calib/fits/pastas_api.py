@@ -223,12 +223,6 @@ def move_window(model: Model, tmin: Any, tmax: Any, freq_obs: str | None) -> Non
         model.set_settings()
 
 
-def step_in_days(model: Model) -> float:
-    from pastas.timeseries_utils import _get_dt
-
-    return float(_get_dt(model.settings["freq"]))
-
-
 def stresses_of(model: Model) -> list[Stress]:
     return [
         Stress(
@@ -240,8 +234,8 @@ def stresses_of(model: Model) -> list[Stress]:
 
 
 def replace_series(series: Any, values: Any) -> None:
-    series.series_original = values
-    series.update_series(force_update=True)
+    """In place. Pastas' own setter cannot take weekly or monthly steps."""
+    vars(series).update(vars(type(series)(values, name=series.name, settings=dict(series.settings))))
 
 
 def kept_weights(model: Model) -> Any:

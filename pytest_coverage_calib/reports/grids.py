@@ -152,6 +152,9 @@ def choices(result: CheckResult) -> Grid:
         for name, own in result.choices.items()
         for one in own[:_MOST_WORDS]
     ]
+    for name, own in result.choices.items():
+        if rest := own[_MOST_WORDS:]:
+            rows.append([f"{name}: {len(rest)} more", str(sum(one.runs for one in rest)), "", *[""] * len(names)])
     return Grid(
         ["extra", "runs", "share", *(f"{name} covered" for name in names)],
         rows,

@@ -27,7 +27,7 @@ def families(results: list[CheckResult]) -> dict[str, list[CheckResult]]:
 
 
 def shown(value: float | str) -> str:
-    return value if isinstance(value, str) else number(value, ".6g")
+    return str(value) if isinstance(value, str | int) else number(value, ".12g")
 
 
 def title(case: dict[str, float | str]) -> str:
@@ -67,8 +67,10 @@ def grid(results: list[CheckResult]) -> grids.Grid:
             cells.append([*case, one.name, *figures, str(result.runs), verdict, "yes" if is_sufficient(result) else ""])
         if not judged(result):
             cells.append([*case, "", "", "", "", "", str(result.runs), grids.verdict_word(result), ""])
-    header = [*names, "parameter", "truth", "mean error", "half-width", "coverage", "runs", "verdict", "sufficient"]
-    return grids.Grid(header, cells, ("truth", "runs", "mean error"))
+    header = ["parameter", "truth", "mean error", "half-width", "coverage", "runs", "verdict", "sufficient"]
+    return grids.Grid(
+        [*(f"{name}=" if name in header else name for name in names), *header], cells, ("truth", "runs", "mean error")
+    )
 
 
 def conclusion(results: list[CheckResult]) -> str:

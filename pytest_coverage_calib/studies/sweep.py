@@ -150,7 +150,7 @@ def _values_of(grid: Any, function: Callable[..., object]) -> dict[str, list[tup
 def _labelled(values: Collection[Any]) -> list[tuple[Any, float | str]]:
     """A dict's keys are the labels of its values."""
     given = list(values.values() if isinstance(values, Mapping) else values)
-    labels = [label_of(value, position) for position, value in enumerate(values)]
+    labels = [label_of(value, f"{type(value).__name__} {position}") for position, value in enumerate(values)]
     if len(set(labels)) < len(labels):
         labels = [f"{sweeps.shown(label)} ({position})" for position, label in enumerate(labels)]
     return list(zip(given, labels, strict=True))

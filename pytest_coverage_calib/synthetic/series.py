@@ -66,7 +66,7 @@ def tidy_stress(what: str, stress: Any) -> pd.Series:
             f"its usual step is {pd.Timedelta(usual)}. Resample it to regular steps and fill the gaps; if "
             "summer time is the cause, use tz_convert('UTC')."
         )
-    series.index = pd.DatetimeIndex(series.index, freq=frequency(series.index))
+    series.index = pd.DatetimeIndex(series.index.values, freq=frequency(series.index))
     return series
 
 

@@ -32,10 +32,15 @@ def head_times(given: Any) -> pd.DatetimeIndex:
     return tidy_times("times", given).unique().sort_values()
 
 
-def require_within_stresses(model: pastas_api.Model, times: pd.DatetimeIndex, own: pd.Series | None) -> None:
-    """Past its end Pastas would fill in a stress, silently. It may do so where it did for the model's `own` heads."""
+def require_within_stresses(model: pastas_api.Model, times: pd.DatetimeIndex, original: Original) -> None:
+    """Past its end Pastas would fill in a stress, silently. It may do so where it did for the original's heads."""
+
+    def ends_of(stress: pastas_api.Stress) -> list[pd.Timestamp]:
+        return list(stress.series.series_original.dropna().index[[0, -1]])
+
+    known = list(map(ends_of, pastas_api.stresses_of(original.solved)))
     for stress in pastas_api.stresses_of(model):
-        ends = [*stress.series.series_original.dropna().index[[0, -1]], *([] if own is None else own.index[[0, -1]])]
+        ends = ends_of(stress) + (list(original.clean.index[[0, -1]]) if ends_of(stress) in known else [])
         if times[0] < min(ends) or times[-1] > max(ends) + pd.Timedelta(days=1):
             raise CalibError(
                 f"The heads ({span(times)}) do not lie within the stress {stress.series.name!r} of the model "
@@ -75,13 +80,25 @@ def _in_place_of(own: pd.Series, series: Any, what: str, times: pd.DatetimeIndex
     # One made from the model's own has the gaps and steps that Pastas has been told how to treat.
     if isinstance(series, pd.Series) and series.isna().equals(own.isna()) and series.dtype.kind == "f":
         return series.rename(own.name)
-    series = tidy_stress(what, series)
+    if not _is_monthly(series):
+        series = tidy_stress(what, series)
+    first, daily = series.index[0], series.index[1] - series.index[0] >= pd.Timedelta(days=1)
+    if daily and first.time() != own.index[0].time():
+        raise CalibError(
+            f"{what} is of {first:%H:%M}, but the model's own is of {own.index[0]:%H:%M}, and Pastas takes one time of "
+            "day for all. Give it the model's, for example with series.set_axis(series.index.normalize())."
+        )
     if series.index[0] > times[0] or series.index[-1] + (series.index[1] - series.index[0]) < times[-1]:
         raise CalibError(f"{what} ({span(series.index)}) does not cover the heads ({span(times)}). Give a longer one.")
     earlier = own.loc[: series.index[0]].iloc[:-1]
     if len(earlier) and series.index[0] - earlier.index[-1] == series.index[1] - series.index[0]:
         series = pd.concat([earlier.set_axis(earlier.index.as_unit("ns")), series])  # For the warm-up.
     return series.rename(own.name)
+
+
+def _is_monthly(series: Any) -> bool:
+    is_dated = isinstance(series, pd.Series) and isinstance(series.index, pd.DatetimeIndex) and len(series) > 2
+    return is_dated and str(pd.infer_freq(series.index)).startswith("M") and bool(series.notna().all())
 
 
 def addition(given: Any) -> Callable[[np.random.Generator, pd.DatetimeIndex], Any]:

@@ -3,6 +3,7 @@
 import os
 from copy import deepcopy
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,10 +41,13 @@ class Source(Variant):
             pastas_api.replace_series(pastas_api.stresses_of(self._template)[position].series, series)
         at = base.clean.index.as_unit("ns") if times is None else times
         self.solved = self._template = pastas_api.copy_with_heads(self._template, _placeholder(base, at, self._window))
-        step = pd.Timedelta(days=1) * pastas_api.step_in_days(self.solved)
-        self._simulation = self.solved.simulate(self.optimum.to_numpy(), self._window[0], self._window[1] + step)
+        self._simulation = self.solved.simulate(self.optimum.to_numpy(), *self._window)
         grid = self._simulation.index.as_unit("ns")
-        self.clean = pd.Series(np.interp(at.asi8, grid.asi8, self._simulation.to_numpy()), at, name=base.clean.name)
+        between_steps = pd.Series(np.interp(at.asi8, grid.asi8, self._simulation.to_numpy()), at)
+        # As Pastas compares them, where it reads them.
+        model = self.with_heads(between_steps.rename(base.clean.name))
+        read = model.observations() - model.residuals(self.optimum.to_numpy())
+        self.clean = read.set_axis(read.index.as_unit("ns")).reindex(at).fillna(between_steps).rename(base.clean.name)
         if not np.isfinite(self.clean).all():
             raise CalibError(
                 f"{base.source} gives no finite heads with these times= and stresses=. Check their values."
@@ -99,7 +103,7 @@ def _prepared(request: _Request) -> Design:
     said = [] if times is None else [f"{len(times)} heads from {span(times)}"]
     with pastas_api.quietly():
         if times is not None:
-            require_within_stresses(original.solved, times, original.clean)
+            require_within_stresses(original.solved, times, original)
         is_same = times is None and not request.stresses
         source = original if is_same else Source(original, times, request.stresses)
         if request.stresses:
@@ -109,15 +113,29 @@ def _prepared(request: _Request) -> Design:
             said.append(f"the heads come from another {listed(list(dict.fromkeys(names)))} than the fit has")
         if other is not None:
             refuse_emcee(other, "fit_as=")
-            require_within_stresses(other, source.clean.index, other.oseries.series_original.dropna())
+            require_within_stresses(other, source.clean.index, original)
+            _require_same_names(original.solved, other)
         fitted = Variant(source, pastas_api.unsolved_copy(original._template if other is None else other), times)
         if other is not None:
             fitted.settings, fitted.free = pastas_api.solve_settings(fitted._template), pastas_api.free_names(other)
             shared = [name for name in fitted.free if name in original.free and name not in original.noise_names]
-            said.append(f"they are fitted as {other.name!r}, which shares {listed(shared, 12) or 'no parameter'}")
+            rest = [name for name in pastas_api.physical_names(other) if name not in shared]
+            but = f", so {listed(rest, 12)} cannot be judged" if rest else ""
+            said.append(f"they are fitted as {other.name!r}, which shares {listed(shared, 12) or 'no parameter'}{but}")
         if times is not None:
             _require_all_read(fitted, len(original.free))
     return Design(source, fitted, said)
+
+
+def _require_same_names(model: pastas_api.Model, other: pastas_api.Model) -> None:
+    """A stress model that was only renamed would go unjudged."""
+    for own, theirs in product(pastas_api.stresses_of(model), pastas_api.stresses_of(other)):
+        is_renamed = own.part not in other.stressmodels and theirs.part not in model.stressmodels
+        if is_renamed and own.series.name == theirs.series.name:
+            raise CalibError(
+                f"The stress {own.series.name!r} is in {own.part!r} of the model, but in {theirs.part!r} of fit_as, so "
+                f"none of its parameters would be judged. Name it {own.part!r} in both."
+            )
 
 
 def _require_all_read(fitted: Original, parameters: int) -> None:

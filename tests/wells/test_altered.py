@@ -51,6 +51,29 @@ def test_the_models_own_stress_fills_the_warm_up(draws, recharge):
     assert data.head.to_numpy() == pytest.approx(draws.like(recharge, None).head.to_numpy())
 
 
+@pytest.mark.parametrize("freq", ["D", "7D"])
+def test_the_same_stress_gives_the_same_heads(draws, freq):
+    model = solved("Exponential", freq=freq)
+    same = draws.like(model, None, stresses={"s": lambda own: own})
+    assert same.head.to_numpy() == pytest.approx(draws.like(model, None).head.to_numpy(), rel=1e-12)
+
+
+@pytest.mark.parametrize("step", ["W", "7D", "MS"])
+def test_a_stress_may_have_longer_steps(draws, model, step):
+    coarse = draws.like(model, None, stresses={"s": RAIN.resample(step).mean()})
+    assert coarse.head.mean() == pytest.approx(draws.like(model, None).head.mean(), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("rain", "name", "message"), [(RAIN, "t", "Name it 's' in both"), (RAIN[:"1999"], "s", "not lie within")]
+)
+def test_a_structure_that_would_mislead_is_refused(draws, model, rain, name, message):
+    other = ps.Model(model.oseries.series)
+    attach(other, "StressModel", rain, ps.Exponential(), name=name, settings="prec")
+    with pytest.raises(CalibError, match=message):
+        draws.like(model, fit_as=other)
+
+
 def test_what_is_added_leaves_the_noise_as_it_was(model):
     def added(add):
         heads = []
@@ -83,7 +106,10 @@ def test_another_structure_is_judged_on_what_is_shared_and_on_quantities(model):
     assert table.truth["t95"] == pytest.approx(np.log(20) * model.parameters.optimal["s_a"])
     assert (table.mean_error / table.truth).abs().max() < 0.01
     said = " ".join(repr(study).split())
-    assert "72 heads from 1991-02-03" in said and "which shares s_A, s_a and constant_d; values are added" in said
+    assert (
+        "72 heads from 1991-02-03" in said
+        and "which shares s_A, s_a and constant_d, so s_n cannot be judged; values of" in said
+    )
     assert "assumes" not in said
 
 
@@ -118,6 +144,7 @@ def test_the_true_glg_is_that_of_the_stresses_that_the_heads_came_from(draws, mo
         ({"stresses": {"prec": RAIN.drop(RAIN.index[3000:3005])}}, "has a gap"),
         ({"stresses": {"prec": RAIN.mask(RAIN.index.year == 1996)}}, "366 missing"),
         ({"stresses": {"prec": RAIN[:"1999"]}}, "does not cover the heads"),
+        ({"stresses": {"prec": RAIN.shift(9, freq="h")}}, "is of 09:00, but the model's own is of 00:00"),
         ({"add": RAIN[:"1999"]}, "does not cover the heads"),
         ({"add": RAIN.mask(RAIN.index.year == 1996)}, "366 of them without a number"),
         ({"add": lambda rng, times: [1]}, "add= gave values of shape"),

@@ -136,15 +136,14 @@ class Calib:
 
     def _record_extra(self, prefix: str, extra: Mapping[str, float | str]) -> None:
         try:
-            self._replicate.extras += (1.0 if isinstance(value, str) else float(value) for value in extra.values())
+            for name, value in extra.items():
+                is_word = value is None or isinstance(value, str)
+                self._replicate.extras.append(1.0 if is_word else float(value))
+                self._replicate.layout.extras.append(f"{prefix}{name}{WORD}{value}" if is_word else f"{prefix}{name}")
         except (AttributeError, TypeError, ValueError):
             raise CalibError(
                 f"extra={extra!r:.80} cannot be used: it must map names to single numbers or words."
             ) from None
-        self._replicate.layout.extras.extend(
-            f"{prefix}{name}{WORD}{value}" if isinstance(value, str) else f"{prefix}{name}"
-            for name, value in extra.items()
-        )
 
 
 def _true_value(name: str, value: Any) -> float:

@@ -98,7 +98,8 @@ class Synthetic:
             rng = self._replicate.data_rng() if callable(add) else np.random.default_rng(0)
             added = draw(addition(add), rng, clean.index, "add=")
             self._describe(clean.to_numpy(), added)
-            said = f"values are added to the heads ({added.min():.2g} to {added.max():.2g} in the first run)"
+            count = f"{np.count_nonzero(added)} of {len(added)} heads"
+            said = f"values of {added.min():.2g} to {added.max():.2g} are added to {count}, in the first run"
             design, drawn = design._replace(alterations=[*design.alterations, said]), drawn + added
         if self._replicate.is_detailed:
             note = self._replicate.note

@@ -60,7 +60,7 @@ def call_check(item: pytest.Function, link: Link, worker: str, *, sharing: bool)
 
 def _case_of(item: pytest.Function) -> dict[str, float | str]:
     spec = getattr(item, "callspec", None)
-    return {name: label_of(value, spec.indices[name]) for name, value in spec.params.items()} if spec else {}
+    return {name: label_of(value, spec.id) for name, value in spec.params.items()} if spec else {}
 
 
 def _check_well(item: ModelCheck, job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome:
