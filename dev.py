@@ -16,7 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 OLD_PANDAS = "pandas<3"  # Pastas 1.x needs it.
-TEST_TOOLS = ["hypothesis", "psutil", "pytest-timeout"]
+TEST_TOOLS = ["emcee", "hypothesis", "psutil", "pytest-timeout"]
 PYTEST = ["python", "-m", "pytest", "-n", "auto"]
 
 # Each task: its environment, what to install there, and its commands. Arguments go to the last command.

@@ -119,6 +119,19 @@ def test_any_band_against_real_heads(project, example):
 
 
 @pytest.mark.slow
+def test_the_whole_uncertainty(project, example, well):
+    assert "s_A at 50%" in project.run(example("test_whole.py"), "--calib-replay=0").text
+
+
+@pytest.mark.slow
+def test_a_real_emcee_check_for_a_while(project, example):
+    (check,) = project.run("-n2", example("test_posterior.py"), "--calib-max-time=35").checks
+    assert (check["error"], check["failed_fits"], check["runs"] > 1) == (None, {}, True)
+    assert check["verdict"] != "fail"
+    assert check["parameters"][0]["chain"]["steps"] == 300
+
+
+@pytest.mark.slow
 def test_what_if_with_fewer_runs(project, example):
     (project.path / "models").mkdir()
     for name, component in (("well", "Linear"), ("nonlinear", "FlexModel")):

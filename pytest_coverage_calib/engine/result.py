@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..values import Change, TwinNote, Verdict
 
@@ -11,14 +11,23 @@ NOT_JUDGED = "not judged"
 FEWEST_TO_SHOW = 50
 
 
+class Worst(NamedTuple):
+    """The name farthest from the target so far, and a coverage that no judged name is under, at the risk beta."""
+
+    name: str
+    coverage: float
+    floor: float
+
+
 @dataclass
 class ParameterResult:
     name: str
-    kind: Literal["parameter", "band"]
+    kind: Literal["parameter", "band", "level", "pair"]
     nuisance: bool = False
     verdict: str = NOT_JUDGED
     failing: list[str] = field(default_factory=list)
     unsettled: list[str] = field(default_factory=list)
+    level: float | None = None
     truth: float = math.nan
     truth_varies: bool = False
     coverage: float = math.nan
@@ -38,6 +47,7 @@ class ParameterResult:
     relative_half_width: float = math.nan
     width_limit: dict[str, float] | None = None
     autocorrelation: float = math.nan
+    chain: dict[str, float] | None = None
     source: str = ""
     what_if: dict[str, float] = field(default_factory=dict)
     measures: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -62,7 +72,7 @@ class ParameterResult:
         else:
             low, high = self.allowed or (target, target)
             beyond = max(low - self.coverage, self.coverage - high)
-        aside = not self.allowed and (self.verdict == NOT_JUDGED or self.nuisance)
+        aside = self.level is not None or (not self.allowed and (self.verdict == NOT_JUDGED or self.nuisance))
         return not self.failing, aside, 1.0 if math.isnan(beyond) else -beyond
 
 
@@ -107,6 +117,7 @@ class CheckResult:
     beta: float = math.nan
     cap: int = 0
     decide: str = "first"
+    coverage_floor: float = 0.0
     reads_index: bool = False
     error: str | None = None
     unfinished: str | None = None
@@ -141,6 +152,12 @@ class CheckResult:
     @property
     def is_reused(self) -> bool:
         return self.reused == self.runs > 0
+
+    @property
+    def rows(self) -> list[ParameterResult]:
+        """For tables. Pairs are many, so only those are shown that the verdict is due to."""
+        is_open = self.ruling == "undecided"
+        return [one for one in self.parameters if one.kind != "pair" or one.failing or (is_open and one.unsettled)]
 
     def shows_figures_of(self, one: ParameterResult) -> bool:
         """A few runs say nothing, unless they were enough for a verdict."""

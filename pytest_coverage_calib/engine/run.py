@@ -102,7 +102,7 @@ def run_check(job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome
 
 def key_of(settings: Settings) -> Key:
     """The other settings only judge a replicate, or say who runs it and when to stop."""
-    names = ("target", "seed", "params", "ignore", "tolerate", "timeout", "baseline")
+    names = ("target", "seed", "params", "ignore", "tolerate", "timeout", "baseline", "levels", "joint")
     return {"settings": {name: repr(getattr(settings, name)) for name in names}, "versions": foundation()}
 
 

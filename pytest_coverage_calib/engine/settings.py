@@ -1,9 +1,12 @@
 """The keywords of a check, validated."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
+
+import numpy as np
 
 from ..limits import DECIDE, DEFAULT_ALPHA, DEFAULT_BETA, RISK, RUNS, SECONDS, SEED, TARGET, TOL
 from ..stats.sides import Allowed
@@ -23,6 +26,9 @@ class Settings:
     expect: dict[str, tuple[float, float]] = field(default_factory=dict)
     bias: dict[str, float | Bias | None] | float | Bias | None = DEFAULT_BIAS
     width: dict[str, Width | None] | Width | None = None
+    tails: bool = False
+    levels: tuple[float, ...] = ()
+    joint: bool = False
     params: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
     runs: int | None = None
@@ -47,12 +53,17 @@ class Settings:
         target, params = TARGET.require("target", keywords.get("target", 0.95)), keywords.get("params")
         if (tol := TOL.optional("tol", keywords.get("tol", _default_tol(target)))) is not None:
             require_number("tol", tol, f"under the target, {target:g}", lambda value: value < target)
+        elif beyond := [name for name in ("tails", "levels", "joint") if np.any(keywords.get(name))]:
+            raise CalibError(f"{beyond[0]}= takes its limits from tol, which is None. Give tol a value.")
         return cls(
             target=target,
             tol=tol,
             expect=_ranges(keywords.get("expect"), target),
             bias=_bias_limits(keywords.get("bias", DEFAULT_BIAS)),
             width=_width_limits(keywords.get("width")),
+            tails=_switch("tails", keywords.get("tails", False)),
+            levels=_levels(keywords.get("levels"), target),
+            joint=_switch("joint", keywords.get("joint", False)),
             params=None if params is None else _patterns("params", params),
             ignore=_patterns("ignore", keywords.get("ignore") or ()),
             runs=RUNS.optional("runs", keywords.get("runs")),
@@ -67,6 +78,8 @@ class Settings:
         )
 
     def judges(self, column: Column) -> bool:
+        if column.of:  # Only judged names have views.
+            return True
         if any(map(column.matches, self.ignore)):
             return False
         if self.params is None:
@@ -80,19 +93,31 @@ class Settings:
     def default_allowed(self) -> Allowed | None:
         return None if self.tol is None else Allowed.around(self.target, self.tol)
 
+    def tol_of(self, column: Column) -> float | None:
+        """For a view, on the scale of its own level's spread."""
+        if not (column.of and self.tol):
+            return self.tol
+        scale = math.sqrt(column.level * (1 - column.level) / (self.target * (1 - self.target)))
+        return float(f"{self.tol * scale:.2g}")
+
     def allowed(self, column: Column) -> Allowed | None:
         expected = _most_specific(self.expect, column, None)
         allowed = self.default_allowed if expected is None else Allowed.expected(*expected, self.target)
-        if allowed and column.name in self.on_bound:
+        if column.of:
+            allowed = Allowed.around(column.level, self.tol_of(column) or 0)
+            allowed = replace(allowed, low=max(allowed.low, 0.4 * column.level))
+        if allowed and any(name in self.on_bound for name in (column.name, *column.of)):
             allowed = replace(allowed, high=1.0)
         return allowed if allowed and allowed.sides else None
 
     def bias_limit(self, column: Column) -> float | Bias | None:
-        if column.is_band or column.name in self.on_bound:
+        if column.is_band or column.of or column.name in self.on_bound:
             return None
         return _most_specific(self.bias, column, DEFAULT_BIAS) if isinstance(self.bias, dict) else self.bias
 
     def width_limit(self, column: Column) -> Width | None:
+        if column.of:
+            return None
         return _most_specific(self.width, column, None) if isinstance(self.width, dict) else self.width
 
     def for_columns(self, columns: list[Column]) -> "Settings":
@@ -119,7 +144,7 @@ class Settings:
         """A pattern that does nothing is most likely a typing error, and would leave something unjudged."""
         given: dict[str, Any] = {"expect": self.expect, "bias": self.bias, "width": self.width}
         limits = {keyword: value for keyword, value in given.items() if isinstance(value, dict)}
-        names = listed([column.name for column in columns], 40).replace(" and ", ", ")
+        names = listed([column.name for column in columns if not column.of], 40).replace(" and ", ", ")
         for keyword, patterns in ({"params": self.params or (), "ignore": self.ignore} | limits).items():
             for pattern in patterns:
                 among = columns + unfitted if keyword == "ignore" else columns
@@ -227,3 +252,8 @@ def _width_limits(value: Any) -> dict[str, Width | None] | Width | None:
     if isinstance(value, Mapping):
         return {pattern: limit(f"width[{pattern!r}]", value[pattern]) for pattern in _patterns("width", value)}
     return limit("width", value)
+
+
+def _levels(value: Any, target: float) -> tuple[float, ...]:
+    given = () if value is None else _as_tuple(value)
+    return tuple(sorted({TARGET.require("levels", level) for level in given} - {target}))

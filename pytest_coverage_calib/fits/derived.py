@@ -18,17 +18,20 @@ from .readers import read_fit
 _STEPS = (0.1, 0.2, 0.4, 0.8, 1.6)
 # The share of a variance's terms that may be rounding error.
 _ROUNDING = 1e-9
+_MOST_DRAWS = 1000
 
 Quantities = Mapping[str, Callable[[Any], float]]
 
 
-def derive(fit: Any, quantities: Quantities, truth: Mapping[str, Any], level: float) -> tuple[Fit, dict[str, float]]:
+def derive(
+    fit: Any, quantities: Quantities, truth: Mapping[str, Any], level: float, burn: int | None = None
+) -> tuple[Fit, dict[str, float]]:
     """The quantities' estimates and true values. `truth` holds either the quantities or the parameters."""
     import pandas as pd
 
     if not (isinstance(quantities, Mapping) and quantities and all(map(callable, quantities.values()))):
         raise CalibError(f"{quantities!r} is not a mapping of names to functions, such as {{'gain': lambda p: ...}}.")
-    read = read_fit(fit, truth, level)
+    read = read_fit(fit, truth, level, burn)
     if read.covariance is None and read.converged and not read.source:
         raise CalibError("Derived quantities need a covariance matrix. Pass the model, or a (popt, pcov) pair.")
     if not read:
@@ -57,6 +60,8 @@ def derive(fit: Any, quantities: Quantities, truth: Mapping[str, Any], level: fl
         computed = dict(zip(quantities, evaluate(true_values).tolist(), strict=True))
         truths = computed | truths if all(name in truth for name in quantities) else computed
 
+    if read.source == "emcee":
+        return with_estimates(*_over_chain(read, names, values, list(quantities), evaluate)), truths
     if read.covariance is None or not _is_usable(values, read.covariance):
         return with_estimates({name: Estimate(math.nan, math.nan) for name in quantities}, None), truths
     moves = np.zeros((len(read), len(names)))
@@ -66,6 +71,21 @@ def derive(fit: Any, quantities: Quantities, truth: Mapping[str, Any], level: fl
     df = next(iter(read.values())).df
     rows = zip(quantities, evaluate(values), errors.tolist(), strict=True)
     return with_estimates({name: Estimate(value, stderr, df=df) for name, value, stderr in rows}, covariance), truths
+
+
+def _over_chain(
+    read: Fit, names: Any, values: Array, quantities: list[str], evaluate: Callable[[Array], Array]
+) -> tuple[dict[str, Estimate], Array]:
+    """A posterior needs no slopes: the quantities of its draws are theirs."""
+    chain = np.stack([np.asarray(one.draws) for one in read.values()], axis=-1)
+    chain = chain[:: max(chain[..., 0].size // _MOST_DRAWS, 1)]
+    points = np.tile(values, (chain[..., 0].size, 1))
+    own = [position for position, name in enumerate(read) if name in names]
+    points[:, [names.get_loc(name) for name in read if name in names]] = chain.reshape(-1, len(read))[:, own]
+    found = np.array([evaluate(point) for point in points]).T
+    rows = zip(quantities, found, strict=True)
+    estimates = {name: Estimate(float(row.mean()), draws=row.reshape(chain.shape[:2])) for name, row in rows}
+    return estimates, np.atleast_2d(np.cov(found))
 
 
 def _slopes(function: Callable[[Array], float], values: Array, moves: Array, lowest: Array, highest: Array) -> Array:

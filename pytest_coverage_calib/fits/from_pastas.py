@@ -14,11 +14,6 @@ from .pastas_api import Model
 
 def read_pastas(model: Model) -> Fit:
     solver, table = model.solver, model.parameters
-    if hasattr(solver, "sampler"):
-        raise CalibError(
-            f"The model {model.name!r} uses the Emcee solver, whose burn-in only you can choose. Record its "
-            "chain as {name: Estimate(value, draws=...)}, or as Estimate(value, low=..., high=...)."
-        )
     result, pcov = getattr(solver, "result", None), getattr(solver, "pcov", None)
     if result is None:
         raise _without_result(model)

@@ -97,7 +97,23 @@ def free_names(model: Model) -> list[str]:
 def physical_names(model: Model) -> list[str]:
     """The free parameters that are not the noise model's."""
     noise = () if model.noisemodel is None else model.noisemodel.parameters.index
-    return [name for name in free_names(model) if name not in noise]
+    of_likelihood = model.solver.parameters.index if is_sampled(model) else ()
+    return [name for name in free_names(model) if name not in noise and name not in of_likelihood]
+
+
+def is_sampled(model: Model) -> bool:
+    return hasattr(model.solver, "sampler")
+
+
+def sampled_names(model: Model) -> list[str]:
+    """In the order of the chain. Pastas 1 keeps the likelihood's parameters apart."""
+    apart = model.solver.parameters["vary"] if _is_pastas_1() else {}
+    return free_names(model) + [name for name, vary in apart.items() if vary]
+
+
+def chain_length(model: Model) -> dict[str, int]:
+    """For `solve`. Pastas 2 remembers it."""
+    return {"steps": model.solver.sampler.iteration} if _is_pastas_1() else {}
 
 
 def on_bound(table: Any) -> Any:
@@ -108,8 +124,11 @@ def on_bound(table: Any) -> Any:
 
 def unsolved_copy(model: Model) -> Model:
     """Not `Model.copy`, which loses some settings and cannot copy users' own components, or a ChangeModel on 1.13."""
-    result = getattr(model.solver, "result", None)
-    copy = deepcopy(model, {id(result): None})
+    # A backend may be the user's file.
+    left = (getattr(model.solver, name, None) for name in ("result", "sampler", "backend"))
+    copy = deepcopy(model, dict.fromkeys(map(id, left)))
+    if is_sampled(copy):
+        copy.solver.progress_bar = False
     # After solve(initial=False) the table has other start values than the components, and a file keeps the table's.
     for name, start in model.parameters["initial"].items():
         copy.set_parameter(name, initial=float(start))
@@ -120,6 +139,8 @@ def unsolved_copy(model: Model) -> Model:
 def copy_with_heads(model: Model, heads: Any) -> Model:
     copy = deepcopy(model)
     copy.set_oseries(heads)
+    if _is_pastas_1():  # It would give the old heads until the next solve.
+        copy.oseries_calib = None
     return copy
 
 

@@ -27,8 +27,8 @@ def read(path: Path) -> bytes:
 
 def emcee_error(source: str) -> CalibError:
     return CalibError(
-        f"There is no twin of {source}, because it uses Emcee. Solve it with least squares, or record the "
-        "chain of your own fit as Estimate(value, draws=...)."
+        f"There is no twin of {source} here, because it uses Emcee. Solve it with least squares; or pass the solved "
+        "model itself, since a file has no chain, to synthetic.like(model, burn=...) with the steps to drop."
     )
 
 

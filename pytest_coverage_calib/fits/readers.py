@@ -11,6 +11,7 @@ from ..stats.intervals import half_width
 from ..values import CalibError, Estimate, Fit
 from . import pastas_api
 from .arrays import floats
+from .from_emcee import is_sampler, read_sampled_model, read_sampler
 from .from_lmfit import is_lmfit, read_lmfit
 from .from_pastas import read_pastas
 from .from_scipy import is_optimize_result, read_least_squares, read_pair
@@ -44,7 +45,7 @@ def read_truth(truth: Any) -> Mapping[str, Any]:
     raise CalibError(f"truth={truth!r} has no names. Pass a mapping such as {{'mu': 3.0}}, or data.truth.")
 
 
-def read_fit(fit: Any, truth: Mapping[str, Any], level: float) -> Fit:
+def read_fit(fit: Any, truth: Mapping[str, Any], level: float, burn: int | None = None) -> Fit:
     if type(fit) is dict:  # The quickest way, for bodies that cost microseconds.
         return Fit(fit)
     fit = _as_known_type(fit, level)
@@ -55,7 +56,9 @@ def read_fit(fit: Any, truth: Mapping[str, Any], level: float) -> Fit:
     if {"estimate", "low", "high"} <= set(getattr(fit, "columns", ())):
         return Fit({row.Index: Estimate(row.estimate, low=row.low, high=row.high) for row in fit.itertuples()})
     if pastas_api.is_model(fit):
-        return read_pastas(fit)
+        return read_sampled_model(fit, burn) if pastas_api.is_sampled(fit) else read_pastas(fit)
+    if is_sampler(fit):
+        return read_sampler(fit, truth, burn)
     if isinstance(fit, tuple | list) and len(fit) == 2:
         return read_pair(fit[0], fit[1], truth)
     if is_lmfit(fit):
@@ -64,8 +67,8 @@ def read_fit(fit: Any, truth: Mapping[str, Any], level: float) -> Fit:
         return read_statsmodels(fit, level)
     raise CalibError(
         f"A {type(fit).__name__} is not a fit that can be read. Pass a solved Pastas model, a result of lmfit, "
-        "statsmodels or least_squares, a (popt, pcov) pair, or {name: Estimate(value, stderr=...)}; or teach it your "
-        "own class with register_reader()."
+        "statsmodels, emcee or least_squares, a (popt, pcov) pair, or {name: Estimate(value, stderr=...)}; or teach "
+        "it your own class with register_reader()."
     )
 
 

@@ -17,6 +17,9 @@ class Keywords(TypedDict, total=False):
     expect: Mapping[str, tuple[float, float]]
     bias: "float | Bias | Mapping[str, float | Bias | None] | None"
     width: "Width | Mapping[str, Width | None] | None"
+    tails: bool
+    levels: Iterable[float]
+    joint: bool
     params: str | Iterable[str]
     ignore: str | Iterable[str]
     runs: int | None

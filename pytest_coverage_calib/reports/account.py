@@ -93,8 +93,17 @@ def _headlines(result: CheckResult) -> list[str]:
     if result.error:
         return result.error.splitlines()
     if result.unfinished:
-        return [f"Unfinished after {counted(result.runs, 'run')}: {result.unfinished}."]
-    return [in_own_terms(finding, result) for finding in result.findings]
+        return [f"Unfinished after {counted(result.runs, 'run')}: {result.unfinished}.", *_so_far(result)]
+    return [in_own_terms(finding, result) for finding in result.findings] + _so_far(result)
+
+
+def _so_far(result: CheckResult) -> list[str]:
+    if result.verdict != "undecided" or not result.coverage_floor:
+        return []
+    return [
+        f"So far, a coverage under {level(result.coverage_floor)} is ruled out for each judged name, at a risk of 1 in "
+        f"{1 / result.beta:.0f}."
+    ]
 
 
 def _legend(table: grids.Grid) -> str:

@@ -8,6 +8,8 @@ from ..text import listed
 
 _OFTEN = 0.05
 _AUTOCORRELATED = 0.3
+# A chain of fewer autocorrelation times may not have forgotten its start.
+_MIXED = 8
 # A cause must account for this share of the distance between the coverage and the target.
 _EXPLAINED = 0.6
 # Less will do for odd fits: only the plainest are counted, and milder ones of their kind stay among the rest.
@@ -23,6 +25,9 @@ def likely_cause(result: CheckResult) -> Cause | None:
     failing = [one for one in result.parameters if one.kind == "parameter" and set(one.failing) - {"failed fits"}]
     if any(one.change and one.change.direction == "better" for one in failing):
         return None
+    of_views = [one for one in result.parameters if one.level and one.failing]
+    if cause := next(filter(None, (_short_chain(one, result) for one in failing + of_views)), None):
+        return cause
     return next((cause for find in _CAUSES for one in failing if (cause := find(one, result))), None)
 
 
@@ -54,6 +59,29 @@ def _is_often(kind: str, one: ParameterResult, result: CheckResult, share: float
 
 def _in_runs(kind: str, one: ParameterResult, result: CheckResult) -> str:
     return f"in {one.counts[kind]} of {result.runs} runs"
+
+
+def _short_chain(one: ParameterResult, result: CheckResult) -> Cause | None:
+    if not one.chain or (one.change and not _covers_too_little(one, result)):
+        return None
+    steps, walkers, memory = (one.chain[key] for key in ("steps", "walkers", "memory"))
+    worth = steps * walkers / memory
+    # The quantiles of n independent draws hold a new one less often, by 2 / (n + 1) of their level.
+    loss = 2 * (one.level or result.target) / (worth + 1)
+    explains = "low" in one.failing and loss > _EXPLAINED_BY_ODD_FITS * ((one.level or result.target) - one.coverage)
+    has_not_mixed = steps < _MIXED * memory and memory > 2
+    if not (explains or has_not_mixed):
+        return None
+    if memory <= 2:
+        return Cause(
+            f"{steps * walkers:.0f} draws are too few for the quantiles of {one.name}; take 400 or more.", None
+        )
+    return Cause(
+        f"the chains of {one.name} are too short for their quantiles: {steps:.0f} steps after the burn-in are worth "
+        f"about {worth:.0f} independent draws. Run them {max(400 / worth, _MIXED * memory / steps):.0f} times as long "
+        "or more, with a longer burn-in.",
+        None,
+    )
 
 
 def _bound(one: ParameterResult, result: CheckResult) -> Cause | None:

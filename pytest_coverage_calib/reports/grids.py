@@ -63,13 +63,13 @@ def _known_value(one: ParameterResult, result: CheckResult) -> dict[str, str]:
     """A twin's is the user's own estimate, which nobody should take for the truth about her well."""
     if result.model or not math.isnan(one.estimate):
         return {"truth": ""} | stated(one.estimate, one.stated_low, one.stated_high)
-    truth = "" if one.kind == "band" else "varies" if one.truth_varies else number(one.truth)
+    truth = "" if one.kind != "parameter" else "varies" if one.truth_varies else number(one.truth)
     return {"truth": truth, "estimate": "", "stated interval": ""}
 
 
 def parameters(result: CheckResult) -> Grid:
     rows = []
-    for one in result.parameters:
+    for one in result.rows:
         row = {}
         if result.mode == "baseline":
             change = one.change
@@ -106,7 +106,7 @@ def measures(result: CheckResult) -> Grid:
             | {title: cell(one, name) for name, title in _MEASURES.items()}
             | {f"too {word}": str(one.counts.get(kind, "")) for kind, word in (("below", "low"), ("above", "high"))}
             for one in result.parameters
-            if one.measures or one.counts
+            if (one.measures or one.counts) and not one.level
             if is_shown(one, result)
         ],
         ("MSE", "SE error, %", "coverage", "bias-eliminated"),

@@ -54,6 +54,8 @@ def notes(result: CheckResult) -> list[str]:
         lines.append(
             f"{opening} Noise: {twin['noise']}. Start values: {twin['start']}. Solve settings: {twin['solve']}."
         )
+    if pairs := sum(one.kind == "pair" for one in result.parameters) // 2:
+        lines.append(f"The sum and the difference of {counted(pairs, 'pair')} of parameters are judged too.")
     if some := [
         f"{one.name} ({result.runs - one.counts['absent']})" for one in result.parameters if "absent" in one.counts
     ]:

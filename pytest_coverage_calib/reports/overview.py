@@ -56,7 +56,7 @@ def _line(result: CheckResult, one: ParameterResult | None, *, for_check: bool) 
 
 def parameter_lines(result: CheckResult, *, judged_only: bool) -> list[Line]:
     """The worst first."""
-    shown = [one for one in result.parameters if not (judged_only and one.verdict == NOT_JUDGED)]
+    shown = [one for one in result.rows if not (judged_only and one.verdict == NOT_JUDGED)]
     shown.sort(key=lambda one: (WORST_FIRST.index(one.verdict), one.severity(result.target)))
     return [_line(result, one, for_check=False) for one in shown] if result.error is None else []
 

@@ -56,7 +56,9 @@ CAPTIONS = {
     ),
     "Estimates": "The estimates, under the normal curve that the fits claim for them.",
     "Estimators": "Two estimators on the same data.",
-    "Bootstrap": "The resamples of the first replicate, under the normal curves of least squares.",
+    "Ranks": "Where the truth lies among the draws, less what right draws would give. Those stay inside the band in "
+    "95% of checks of this length. A wave means too narrow or too wide, and an arch a shift.",
+    "Draws": "The draws of the first replicate and, for a bootstrap, the normal curves of least squares.",
     "Bands": "The share of runs in which the band holds the truth, along its length.",
 }
 
@@ -84,10 +86,11 @@ def panels(result: CheckResult) -> list[Panel]:
         ("Bands", "bands", [partial(_band, result.target)]),
         ("Intervals", "parameters", [partial(_zip, known, result.target)]),
         ("Estimates", "parameters", [partial(_histogram, known)]),
+        ("Ranks", "ranks", [_ranks]),
         ("Estimators", "pairs", [_overlay, _scatter]),
-        ("Bootstrap", "draws", [_bootstrap]),
+        ("Draws", "draws", [_bootstrap]),
     ):
-        found += [Panel(group, one["name"], partial(draw, one)) for one in data[key] for draw in draws]
+        found += [Panel(group, one["name"], partial(draw, one)) for one in data.get(key, ()) for draw in draws]
     return found
 
 
@@ -225,11 +228,18 @@ def _histogram(known: str, data: Data, axes: Axes) -> None:
 
 
 def _bootstrap(data: Data, axes: Axes) -> None:
-    entries = [_bars(axes, data["edges"], data["density"], "resamples")]
+    entries = [_bars(axes, data["edges"], data["density"], "draws")]
     for (label, sd), dashes in zip(data["curves"].items(), ("--", "-"), strict=False):
         entries += _normal(axes, data["edges"], data["estimate"], sd, dashes, label)
     axes.set_xlabel("estimate")
     legend(axes, entries, 3)
+
+
+def _ranks(data: Data, axes: Axes) -> None:
+    band = axes.fill_between(data["at"], data["low"], data["high"], color=PALE)
+    (found,) = axes.plot(data["at"], data["difference"], color=_BLUE, linewidth=2)
+    axes.set(xlim=(0, 1), xlabel="rank of the truth", ylabel="ECDF difference")
+    legend(axes, [(found, "found"), (band, "by chance")])
 
 
 def _overlay(data: Data, axes: Axes) -> None:

@@ -85,7 +85,7 @@ def reason_of(result: CheckResult, worst: ParameterResult | None = None) -> str:
 def _widen(one: ParameterResult, result: CheckResult) -> float:
     """Wider intervals mend too little coverage, and neither bias nor failed fits."""
     if one.change:
-        is_remedy = one.verdict != NOT_JUDGED and one.coverage < result.target - (result.tol or 0)
+        is_remedy = one.verdict != NOT_JUDGED and one.coverage < (one.level or result.target) - (result.tol or 0)
     elif one.failing:
         is_remedy = "low" in one.failing
     else:
@@ -130,7 +130,7 @@ def parameter_rows(results: list[CheckResult]) -> list[Row]:
         (
             parameter_row(result, one)
             for result in results
-            for one in (result.parameters if result.parameters and result.error is None else [None])
+            for one in (result.rows if result.parameters and result.error is None else [None])
         ),
     )
     return [{name: row[name] for name in columns} for row in rows]

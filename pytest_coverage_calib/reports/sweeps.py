@@ -13,7 +13,8 @@ COLUMNS = (
 )
 
 
-_FAULTS = {"low": "misses", "high": "too safe", "precision": "too wide"}
+_FAULTS = {"often below": "tails", "often above": "tails", "seldom below": "tails", "seldom above": "tails"}
+_FAULTS |= {"low": "misses", "high": "too safe", "precision": "too wide"}
 
 
 def families(results: list[CheckResult]) -> dict[str, list[CheckResult]]:
@@ -35,7 +36,7 @@ def title(case: dict[str, float | str]) -> str:
 
 
 def judged(result: CheckResult) -> list[ParameterResult]:
-    return [one for one in result.parameters if one.verdict != NOT_JUDGED and result.error is None]
+    return [one for one in result.rows if one.verdict != NOT_JUDGED and result.error is None]
 
 
 def is_sufficient(result: CheckResult) -> bool:

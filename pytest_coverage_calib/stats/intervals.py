@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from scipy import special
 
-_CONFIDENCE = 0.95
 _PRIOR_WEIGHT = 3
 
 
@@ -16,8 +15,8 @@ def half_width(level: float, df: float | None = None) -> float:
     return float(special.ndtri(upper) if df is None or math.isinf(df) else special.stdtrit(df, upper))
 
 
-def coverage_interval(hits: float, runs: int, target: float) -> tuple[float, float]:
-    """A 95% interval for the coverage that holds however the number of runs was chosen.
+def coverage_interval(hits: float, runs: int, target: float, confidence: float = 0.95) -> tuple[float, float]:
+    """An interval for the coverage that holds however the number of runs was chosen.
 
     It is Robbins' beta-binomial confidence sequence. Hits may be fractions, as for bands, for which it is
     conservative. The target only tunes where it is narrowest.
@@ -25,7 +24,7 @@ def coverage_interval(hits: float, runs: int, target: float) -> tuple[float, flo
     misses = runs - hits
     prior = 0.5 + _PRIOR_WEIGHT * target, 0.5 + _PRIOR_WEIGHT * (1 - target)
     mixture = special.betaln(prior[0] + hits, prior[1] + misses) - special.betaln(*prior)
-    least = float(mixture) + math.log(1 - _CONFIDENCE)
+    least = float(mixture) + math.log(1 - confidence)
 
     def end(rejected: float) -> float:
         kept = hits / runs

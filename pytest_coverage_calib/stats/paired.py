@@ -55,9 +55,9 @@ class Usual(NamedTuple):
         return cls(*map(np.array, (spread(stored), *medians)))
 
 
-def margins(tol: float | None) -> list[float | None]:
+def margins(tol: float | None, of_coverage: float | None) -> list[float | None]:
     """The allowed mean of each aspect. Without `tol` coverage is not judged, and failed fits only by their share."""
-    return [tol, tol, *[SIGN_MARGIN] * len(_STEPS), *[jump_margin(tol)] * len(_JUMPS)]
+    return [of_coverage, tol, *[SIGN_MARGIN] * len(_STEPS), *[jump_margin(tol)] * len(_JUMPS)]
 
 
 def jump_margin(tol: float | None) -> float:

@@ -20,5 +20,6 @@ def progress_bar(name: str, unit: str, wanted: bool | None, total: int | None = 
 def show_runs(bar: Any, check: Check) -> None:
     bar.total = check.judge.limit
     if worst := check.worst_coverage():
-        bar.set_postfix_str(f"worst {printable(worst[0])} {percent(worst[1])}", refresh=False)
+        floor = f"; under {percent(worst.floor, 0)} is ruled out" if worst.floor else ""
+        bar.set_postfix_str(f"worst {printable(worst.name)} {percent(worst.coverage)}{floor}", refresh=False)
     bar.update(check.table.size - bar.n)

@@ -28,7 +28,11 @@ def summarize(table: "pd.DataFrame", **keywords: Any) -> "pd.DataFrame":
     `low` and `high`; and optionally `parameter`, `label`, `replicate`, `df` and `nuisance`. Rows that depend on
     each other are refused. A few gaps in the replicate numbers count as failed fits, and add the column `missing`.
     """
-    batch, missing = _read(table, Settings.parse(keywords))
+    if (settings := Settings.parse(keywords)).levels or settings.joint:
+        raise CalibError(
+            "A table has one level and no covariance, so levels= and joint= cannot judge it. Use run_study."
+        )
+    batch, missing = _read(table, settings)
     check = Check(Settings.parse(keywords | {"runs": batch.count}), lenient=True)
     check.read(batch)
     summary = summary_frame(result_of(check, CheckResult("table")))

@@ -14,6 +14,7 @@ class Truth(dict[str, float]):
 
     model: Any = None
     is_partial = False
+    burn: int | None = None
 
     def __init__(self, free: Mapping[str, float], noise: Noise, fixed: Mapping[str, float] | None = None) -> None:
         super().__init__(free)

@@ -45,26 +45,28 @@ def true_values(model: pastas_api.Model, quantities: dict[str, Quantity], truth:
     return {**truth, **{name: function(known) for name, function in functions.items()}}
 
 
-def derive_from_model(model: pastas_api.Model, given: Any, truth: Mapping[str, Any], level: float) -> tuple[Fit, Any]:
+def derive_from_model(
+    model: pastas_api.Model, given: Any, truth: Mapping[str, Any], level: float, burn: int | None
+) -> tuple[Fit, Any]:
     """As `derive`, with ready-made quantities too."""
     source = getattr(truth, "model", None)
     if isinstance(given, Mapping) and all(map(callable, given.values())) and source is None:
         check_quantities({name: function for name, function in given.items() if name not in truth})
-        return derive(model, given, truth, level)
+        return derive(model, given, truth, level, burn)
     quantities, noise = quantities_of(model, given), None
     if quantities.keys() & WITH_NOISE:
         residuals = model.residuals()
         noise = estimate_noise(residuals, np.ones(len(residuals)), None).process
     functions = _as_functions(quantities, model, noise, model.parameters["optimal"])
     if source is None:
-        return derive(model, functions, true_values(model, quantities, truth), level)
+        return derive(model, functions, true_values(model, quantities, truth), level, burn)
     true = true_values(source, of_source := quantities_of(source, given), truth)
     if unshared := [name for name in quantities if name not in of_source]:
         raise CalibError(
             f"The fit has {unshared[0]}, but the model that the heads came from has {', '.join(of_source)}. Give their "
             "stress models the same names, or write a function of your own."
         )
-    return derive(model, functions, {name: true[name] for name in quantities}, level)
+    return derive(model, functions, {name: true[name] for name in quantities}, level, burn)
 
 
 def stated_quantities(original: Original, quantities: dict[str, Quantity]) -> dict[str, Stated]:

@@ -9,16 +9,21 @@ from ..fits import pastas_api, pastas_file
 from ..values import CalibError
 from .digest import digest_of
 from .original import Original
+from .sampled import Sampled
 
 _KEPT = 8
 _prepared: dict[str, Original] = {}
 
 
-def original_of(given: Any, solve: Mapping[str, Any] | None) -> Original:
+def original_of(given: Any, solve: Mapping[str, Any] | None, burn: int | None = None) -> Original:
     if isinstance(given, Original):
         return given
     if pastas_api.is_model(given):
         source = f"the model {given.name!r}"
+        if pastas_api.is_sampled(given) and burn is not None:
+            key = digest_of(id(given.solver.sampler), given.parameters, solve, burn)  # The original keeps that sampler.
+            with pastas_api.quietly():
+                return _prepared.get(key) or _keep(key, Sampled(given, source, solve or {}, burn))
         refuse_emcee(given, source)
         key = digest_of(pastas_api.contents(given), solve)
         return _prepared.get(key) or _keep(key, prepare(given, source, solve))
@@ -31,7 +36,7 @@ def original_of(given: Any, solve: Mapping[str, Any] | None) -> Original:
 
 
 def refuse_emcee(model: pastas_api.Model, source: str) -> None:
-    if hasattr(model.solver, "sampler"):
+    if pastas_api.is_sampled(model):
         raise pastas_file.emcee_error(source)
 
 

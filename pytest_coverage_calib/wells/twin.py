@@ -124,6 +124,7 @@ def make_twin(design: Design, process: Any, noise: Array, split: Any) -> Twin:
     count = len(noise) if split is None else original.earlier_count(split)
     unshared = set(original.free) - set(fitted.free) - set(original.noise_names)
     known = Truth({name: truth[name] for name in truth if name not in unshared}, process, original.optimum.to_dict())
+    known.burn = getattr(fitted, "burn", None)
     if design.alterations:
         known.model, known.is_partial = original.solved, fitted.free != original.free
     return Twin(known, (original.clean + noise).iloc[:count], original, fitted, noise[count:])

@@ -90,12 +90,6 @@ class TestPastas:
         with pytest.raises(CalibError, match="changed after it was solved"):
             read_fit(solved, {}, 0.95)
 
-    def test_the_emcee_solver_points_to_estimates_from_its_chain(self, data):
-        model = fit_pastas(data)
-        model.solver.sampler = None
-        with pytest.raises(CalibError, match="draws="):
-            read_fit(model, {}, 0.95)
-
     def test_a_solver_of_the_users_must_say_whether_it_converged(self, data):
         model = fit_pastas(data)
 

@@ -1,14 +1,16 @@
 """One check's table and judge, whoever runs the replicates."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from ...stats.intervals import coverage_interval
 from ...values import CalibError
 from ..recording.batch import Batch, Layout
 from ..recording.record import NO_NOTE
 from ..recording.replicate import DETAILED
-from ..result import Mode
+from ..result import Mode, Worst
 from ..settings import Settings
 from .baseline import Baseline
 from .judge import Judge, refuse_before_first_fit
@@ -69,15 +71,23 @@ class Check:
         if self.done:
             self._require_noise()
 
-    def worst_coverage(self) -> tuple[str, float] | None:
-        """For progress lines."""
+    def worst_coverage(self) -> Worst | None:
         columns = self.table.layout.columns
-        judged = [p for p, column in enumerate(columns) if self.settings.judges(column) and not column.nuisance]
+        judged = [
+            p for p, column in enumerate(columns) if self.settings.judges(column) and not (column.nuisance or column.of)
+        ]
         if not judged or not self.table.size:
             return None
         coverage = self.table.records.covered.mean(axis=0)
         worst = max(judged, key=lambda position: abs(coverage[position] - self.settings.target))
-        return columns[worst].name, float(coverage[worst])
+        size, settings = self.table.size, self.settings
+        # The first runs of a sweep are no sample of it.
+        floor, _ = (
+            (0, 1)
+            if self.table.first_to_read_index < size
+            else coverage_interval(size * float(coverage[judged].min()), size, settings.target, 1 - settings.beta)
+        )
+        return Worst(columns[worst].name, float(coverage[worst]), math.floor(100 * floor) / 100)
 
     def to_baseline(self, name: str) -> Baseline:
         """Refuses a run that unchanged code would not pass against."""
@@ -99,6 +109,8 @@ class Check:
         self._check_patterns(replace(self.settings, ignore=()), layout)
         self.table.start(layout, batch.start + batch.count)
         self.judge = Judge(self.table, self.settings, self.baseline)
+        if (self.settings.levels or self.settings.joint) and all(column.is_band for column in layout.columns):
+            raise CalibError("levels= and joint= judge parameters, but only bands were recorded. Leave them out.")
         if not self._lenient:
             self.judge.refuse_too_few()
 

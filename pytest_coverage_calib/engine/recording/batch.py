@@ -18,6 +18,8 @@ from .record import Note, Record, take
 _ROUNDING = 1e-4
 # An extra that is a word is recorded as a 1, under its name, this sign and the word.
 WORD = "\x1f"
+# The rank of the truth among draws is an extra too, under this sign and its column's name.
+RANK = f"{WORD}rank "
 
 
 class Layout(NamedTuple):
@@ -28,7 +30,9 @@ class Layout(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [column.name for column in self.columns] + [f"extra {name.replace(WORD, '=')}" for name in self.extras]
+        return [column.name for column in self.columns] + [
+            f"extra {name.replace(WORD, '=')}" for name in self.extras if RANK not in name
+        ]
 
 
 class Contents(NamedTuple):

@@ -10,15 +10,18 @@ from ...fits.bands import reduce_band
 from ...fits.derived import derive
 from ...fits.pastas_api import is_model
 from ...fits.readers import interval, read_fit, read_truth
+from ...stats.chains import autocorrelation_time
 from ...stats.scale import unit_of
 from ...values import NOISE_PARAMETERS, CalibError, Fit
 from ..column import Column
 from ..settings import Settings
-from .batch import WORD
+from .batch import RANK, WORD
 from .record import Note, Record
 from .replicate import Replicate
+from .views import at_levels, of_pairs
 
 _BOOTSTRAP_BINS = 30
+_MOST_JOINT = 25
 
 
 class Calib:
@@ -41,17 +44,24 @@ class Calib:
         return self._replicate.estimator_rng()
 
     def record(
-        self, fit: Any, truth: Any, label: str | None = None, extra: Mapping[str, float | str] | None = None
+        self,
+        fit: Any,
+        truth: Any,
+        label: str | None = None,
+        extra: Mapping[str, float | str] | None = None,
+        *,
+        burn: int | None = None,
     ) -> None:
         """Record a fit's intervals beside the true values.
 
         `fit` is a solved Pastas model, a result of `fit_polynomial`, lmfit or statsmodels, a (popt, pcov) pair,
         or {name: Estimate}. A `label` tells estimators of the same data apart; `extra` has figures or words to show.
+        `burn` is the steps to drop from the chain of an emcee sampler, or of a model that was solved with one.
         """
         replicate, level = self._replicate, self.level
         replicate.index  # noqa: B018  It raises outside a replicate.
         truths = read_truth(truth)
-        read = read_fit(fit, truths, level)
+        read = read_fit(fit, truths, level, _burn_of(truth, burn))
         is_partial = getattr(truth, "is_partial", False)
         prefix = "" if label is None else f"{label}/"
         columns = replicate.layout.columns
@@ -68,11 +78,17 @@ class Calib:
                 true_value = math.nan
             if not math.isfinite(value / 4 + stderr / 4 + low / 4 + high / 4) and self._settings.judges(column):
                 failure = failure or f"the estimate or standard error of {column.name} is not finite"
+            if estimate.draws is not None and name in truths:
+                replicate.layout.extras.append(RANK + column.name)
+                replicate.extras.append(_rank(true_value, estimate.draws))
             columns.append(column)
             # The runner scores whole batches.
             replicate.records.append(
                 Record(value, true_value, stderr, low, high, math.nan, not read.converged, estimate.at_bound)
             )
+        if self._settings.levels or self._settings.joint:
+            unusable = self._record_views(columns[first:], read, truths)
+            failure = failure or unusable
         replicate.fits.append(slice(first, len(columns)))
         if matched < len(truths) and not is_partial:
             self._note_unfitted(prefix, read, truths)
@@ -83,7 +99,9 @@ class Calib:
         elif replicate.is_detailed:
             _describe(replicate.note, prefix, read)
 
-    def record_derived(self, fit: Any, quantities: Any, truth: Any, label: str | None = None) -> None:
+    def record_derived(
+        self, fit: Any, quantities: Any, truth: Any, label: str | None = None, *, burn: int | None = None
+    ) -> None:
         """Record functions of the parameters, each called with a pandas Series of all of them.
 
         For a Pastas model they may be a list of "GHG", "GLG", "t95", "recharge" and "drawdown".
@@ -93,9 +111,9 @@ class Calib:
         if is_model(fit):
             from ...wells.derived import derive_from_model
 
-            self.record(*derive_from_model(fit, quantities, given, self.level), label=label)
+            self.record(*derive_from_model(fit, quantities, given, self.level, _burn_of(truth, burn)), label=label)
         else:
-            self.record(*derive(fit, quantities, given, self.level), label=label)
+            self.record(*derive(fit, quantities, given, self.level, burn), label=label)
 
     def record_band(self, name: str, band: Any, truth: Any, stretches: Mapping[str, Any] | None = None) -> None:
         """Record a pointwise band: two columns, or a (low, high) pair.
@@ -119,6 +137,22 @@ class Calib:
         replicate.profiles += reduced.profile
         if replicate.is_detailed:
             replicate.note.band_ends[name] = reduced.ends
+
+    def _record_views(self, columns: list[Column], read: Fit, truths: Mapping[str, Any]) -> str | None:
+        """Returns why the fit has failed, if these show it."""
+        settings, failure = self._settings, None
+        judged = {name: one for name, one in zip(read, columns, strict=True) if settings.judges(one) and name in truths}
+        if settings.joint and len(judged) > _MOST_JOINT:
+            raise CalibError(
+                f"joint=True has {len(judged)} parameters; the limit is {_MOST_JOINT}. Choose with params=."
+            )
+        views = [*at_levels(read, judged, truths, settings.levels)] if settings.levels else []
+        for column, record in views + ([*of_pairs(read, judged, truths)] if settings.joint else []):
+            self._replicate.layout.columns.append(column)
+            self._replicate.records.append(record)
+            if not math.isfinite(record.high / 2 - record.low / 2):
+                failure = failure or f"the covariance gives {column.name} no interval"
+        return failure
 
     def _column(self, prefix: str, name: str, nuisance: bool) -> Column:
         key = prefix, name, nuisance
@@ -144,6 +178,16 @@ class Calib:
             raise CalibError(
                 f"extra={extra!r:.80} cannot be used: it must map names to single numbers or words."
             ) from None
+
+
+def _burn_of(truth: Any, given: int | None) -> int | None:
+    """A twin's truth knows that of its original."""
+    return getattr(truth, "burn", None) if given is None else given
+
+
+def _rank(truth: float, draws: Any) -> float:
+    draws = np.asarray(draws, dtype=float)
+    return float((np.count_nonzero(draws < truth) + 0.5 * (np.count_nonzero(draws == truth) + 1)) / (draws.size + 1))
 
 
 def _true_value(name: str, value: Any) -> float:
@@ -175,6 +219,8 @@ def _describe(note: Note, prefix: str, read: Fit) -> None:
             note.autocorrelation.update(dict.fromkeys(names, correlation))
     for position, (name, estimate) in enumerate(read.items()):
         if estimate.draws is not None and np.isfinite(estimate.draws).all():
+            chain = np.asarray(estimate.draws, dtype=float).reshape(len(estimate.draws), -1)
+            note.chains[f"{prefix}{name}"] = len(chain), chain.shape[1], autocorrelation_time(chain)
             low, high = np.quantile(estimate.draws, [0.001, 0.999])
             if high - low > 1e-9 * abs(high):
                 density, edges = np.histogram(estimate.draws, _BOOTSTRAP_BINS, (low, high), density=True)

@@ -67,6 +67,8 @@ class Note(Struct, omit_defaults=True):
     source: dict[str, str] = field(default_factory=dict)
     autocorrelation: dict[str, float] = field(default_factory=dict)
     draws: dict[str, Draws] = field(default_factory=dict)
+    chains: dict[str, tuple[int, int, float]] = field(default_factory=dict)
+    """The steps, the walkers and the autocorrelation time of the draws."""
     band_ends: dict[str, tuple[str, str]] = field(default_factory=dict)
 
 

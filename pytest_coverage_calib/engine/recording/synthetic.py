@@ -73,6 +73,8 @@ class Synthetic:
         stresses: Mapping[str, Any] | None = None,
         add: Any = None,
         fit_as: Any = None,
+        burn: int | None = None,
+        truth: str = "optimum",
     ) -> "Twin":
         """The twin of a solved Pastas model, with noise like its residuals unless a process is given.
 
@@ -81,17 +83,26 @@ class Synthetic:
 
         The rest alter it: heads at other `times`, from other `stresses` than the fit has, with a Series or a
         function `(rng, times)` to `add`, or to be fitted with the structure of the model `fit_as`.
+
+        A model that was solved with Emcee needs `burn`, and may have its `truth` drawn from its "prior".
         """
         from ...fits.pastas_names import renamings
         from ...wells.alterations import addition
-        from ...wells.altered import design_of
+        from ...wells.altered import Design, design_of
         from ...wells.preparation import original_of
+        from ...wells.sampled import at_values, noise_of_likelihood, truth_from_prior
         from ...wells.twin import choose_noise, make_twin
         from ...wells.twin_note import describe, revisions
 
-        original = original_of(model_or_path, solve)
+        original = original_of(model_or_path, solve, burn)
         source, process = choose_noise(original, noise, at_other_times=times is not None)
         design = design_of(original, times, stresses, fit_as)
+        if truth != "optimum":
+            drawn_truth = truth_from_prior(original, truth, self._replicate.data_rng())
+            said = "its truth is drawn from the prior"
+            design = Design(at_values(design.source, drawn_truth), design.fitted, [*design.alterations, said])
+            if isinstance(noise, str):
+                noise = source = process = noise_of_likelihood(drawn_truth, original.source)
         clean = design.source.clean
         drawn = self._draw(source, clean.index, clean.to_numpy())
         if add is not None:  # After the noise, which so stays that of the plain twin.

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from itertools import permutations
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from .reasons import reason
 
 _EXAMPLES = 20
 _ASTRAY = 6
+_KINDS: tuple[Literal["parameter", "level", "pair"], ...] = ("parameter", "level", "pair")
 _MOST_LABELS_COMPARED = 6
 
 
@@ -47,6 +48,7 @@ def result_of(check: Check, known: CheckResult) -> CheckResult:
         beta=settings.beta,
         cap=check.judge.cap,
         decide=settings.decide,
+        coverage_floor=worst.floor if (worst := check.worst_coverage()) else 0.0,
         reads_index=table.first_to_read_index < table.size and settings.runs is None,
         parameters=parameters,
         failed_fits=dict(table.failures.most_common()),
@@ -94,7 +96,8 @@ def _parameters(check: Check) -> list[ParameterResult]:
 
 def _figures(check: Check, position: int) -> ParameterResult:
     table, settings, column = check.table, check.settings, check.table.layout.columns[position]
-    result = ParameterResult(column.name, "band" if column.is_band else "parameter", column.nuisance)
+    result = ParameterResult(column.name, "band" if column.is_band else _KINDS[len(column.of)], column.nuisance)
+    result.level = column.level or None
     own = take(table.records, (slice(None), position))
     _note(result, "failed", np.flatnonzero(own.failed == 1))
     if (absent := own.failed == ABSENT.failed).any():
@@ -107,7 +110,9 @@ def _figures(check: Check, position: int) -> ParameterResult:
         return result
     result.coverage = float(own.covered.mean())
     result.coverage_with_failed = float(np.minimum(own.covered + own.failed, 1).mean())
-    result.coverage_interval = list(coverage_interval(float(own.covered.sum()), len(own.covered), settings.target))
+    result.coverage_interval = list(
+        coverage_interval(float(own.covered.sum()), len(own.covered), column.level or settings.target)
+    )
     # A saved run shows what the target would say of it, and the target does not judge nuisance.
     with_limits = settings.judges(column) and (check.mode == "target" or (check.mode == "save" and not column.nuisance))
     if with_limits and (allowed := settings.allowed(column)):
@@ -116,6 +121,8 @@ def _figures(check: Check, position: int) -> ParameterResult:
         result.widen = measures.normal_widening(result.coverage, settings.target)
         result.measures = _named(measures.band_performance(own.covered))
         result.examples["least_covered"] = np.argsort(own.covered, kind="stable")[:3].tolist()
+    elif column.of:
+        _add_view_figures(result, table, position)
     elif ((own.failed < 1) & ~np.isnan(own.truth)).any():
         limit = settings.bias_limit(column) if with_limits else None
         errors = table.errors(position, table.size, limit)
@@ -127,9 +134,33 @@ def _figures(check: Check, position: int) -> ParameterResult:
             result.bias_limit_in_units = table.in_units(position, table.size, limit)
             limit = bias.in_sds(result.bias_limit_in_units, errors.sd)
         result.bias_limit = limit
+    names = column.of[:1] or (column.name,)
+    if chains := [note.chains[name] for note in table.notes.values() for name in names if name in note.chains]:
+        result.chain = dict(zip(("steps", "walkers", "memory"), np.median(chains, axis=0).tolist(), strict=True))
     lags = [note.autocorrelation[column.name] for note in table.notes.values() if column.name in note.autocorrelation]
     result.autocorrelation = float(np.median(lags)) if lags else math.nan
     return result
+
+
+def _add_view_figures(result: ParameterResult, table: Table, position: int) -> None:
+    column, (_, own) = table.layout.columns[position], table.usable(position, table.size)
+    if len(own.covered) < 2:
+        return
+    share = float(own.covered.mean())
+    result.measures = _named({"coverage": (share, math.sqrt(share * (1 - share) / len(own.covered)))})
+    result.widen = measures.widening(own.low - own.truth, own.high - own.truth, column.level)
+    if result.kind == "pair":  # The sum comes before the difference.
+        added, taken = (
+            table.usable(p, table.size)[1] for p, one in enumerate(table.layout.columns) if one.of == column.of
+        )
+        claimed = np.median(added.stderr) ** 2, np.median(taken.stderr) ** 2
+        for kind, (of_sum, of_difference) in {
+            "claimed": claimed,
+            "found": (added.estimate.var(), taken.estimate.var()),
+        }.items():
+            result.what_if[f"{kind}_correlation"] = float(
+                (of_sum - of_difference) / (of_sum + of_difference or math.nan)
+            )
 
 
 def _add_widths(result: ParameterResult, own: Record[Array], limit: Width | None) -> None:
@@ -186,7 +217,9 @@ def _add_change(result: ParameterResult, table: Table, position: int, baseline: 
     stored = baseline.fits.take((slice(None), baseline.positions[result.name]))
     old, new = stored.take(slice(table.size)), table.fits(slice(None), position)
     has_truth = not math.isnan(result.coverage)
-    result.change = paired.describe(stored, new, baseline.level, band=result.kind == "band", has_truth=has_truth)
+    result.change = paired.describe(
+        stored, new, result.level or baseline.level, band=result.kind == "band", has_truth=has_truth
+    )
     changed = paired.differences(old, new, paired.Usual.of(stored))
     _note(result, "changed", np.flatnonzero((np.abs(changed) > 1e-3).any(axis=1)))
 
@@ -195,7 +228,7 @@ def labelled_pairs(table: Table) -> list[tuple[int, int]]:
     """The positions of the same parameter under two labels, in both orders."""
     by_name: dict[str, list[int]] = {}
     for position, column in enumerate(table.layout.columns):
-        if not column.is_band:
+        if not (column.is_band or column.of):
             by_name.setdefault(column.short_name, []).append(position)
     return [pair for positions in by_name.values() for pair in permutations(positions[:_MOST_LABELS_COMPARED], 2)]
 

@@ -48,7 +48,7 @@ def _failed(judge: Judge, result: CheckResult) -> list[str]:
 
 def _is_plainly_outside(one: ParameterResult) -> bool:
     """The first parameter to fail ends the check, although others may be no better."""
-    if one.failing or not one.allowed or not one.coverage_interval:
+    if one.failing or one.kind == "pair" or not one.allowed or not one.coverage_interval:
         return False
     return one.coverage_interval[1] < one.allowed[0] or one.coverage_interval[0] > one.allowed[1]
 
@@ -83,7 +83,7 @@ def _too_few(result: CheckResult) -> str:
 
 
 def _saved(result: CheckResult) -> list[str]:
-    measured = [one for one in result.parameters if not math.isnan(one.coverage)]
+    measured = [one for one in result.parameters if not math.isnan(one.coverage) and not one.level]
     judged = [one for one in measured if one.allowed] or measured
     lines = [f"Saved to {result.baseline.path}." if result.baseline and result.baseline.path else "Saved."]
     if judged:
@@ -93,7 +93,9 @@ def _saved(result: CheckResult) -> list[str]:
             f"Farthest from the {level(result.target)} target is {worst.name}, at {percent(worst.coverage)} "
             f"({points:+.1f} points)."
         )
-    off = [one.name for one in judged if one.allowed and not one.allowed[0] <= one.coverage <= one.allowed[1]]
+    off = [
+        one.name for one in result.parameters if one.allowed and not one.allowed[0] <= one.coverage <= one.allowed[1]
+    ]
     if off:
         lines.append(f"NOT CALIBRATED: {listed(off)} would miss the target, and this baseline accepts that.")
     return lines

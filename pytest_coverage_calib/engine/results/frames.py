@@ -61,8 +61,12 @@ def replicates_frame(table: Table) -> "pd.DataFrame":
     extras: dict[str, Any] = {}
     for full_name, values in zip(table.layout.extras, table.extras.T, strict=True):
         name, is_word, word = full_name.partition(WORD)
-        extras[name] = np.where(values == 1, word, extras.get(name, np.array(None))) if is_word else values
+        if name:
+            extras[name] = np.where(values == 1, word, extras.get(name, np.array(None))) if is_word else values
     taken = {*frame, "label", "df"}
     frame |= {f"extra_{name}" if name in taken else name: np.repeat(v, len(columns)) for name, v in extras.items()}
-    rows, is_absent = pd.DataFrame(frame), frame["failed"] == ABSENT.failed
-    return rows[~is_absent].reset_index(drop=True) if is_absent.any() else rows
+    left_out = (frame["failed"] == ABSENT.failed) | np.array([bool(column.of) for column in columns])[position]
+    if not left_out.any():
+        return pd.DataFrame(frame)
+    rows = pd.DataFrame(frame)[~left_out].reset_index(drop=True)
+    return rows.assign(parameter=rows["parameter"].cat.remove_unused_categories())

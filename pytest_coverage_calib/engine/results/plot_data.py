@@ -6,10 +6,12 @@ import numpy as np
 from scipy import special
 
 from ...stats import measures
+from ...stats.chains import RANK_POINTS, rank_band
 from ...stats.intervals import half_width
 from ...values import Array
 from ..judging.check import Check
 from ..judging.table import Table
+from ..recording.batch import RANK
 from ..recording.record import NO_NOTE
 from ..result import CheckResult
 from .figures import labelled_pairs
@@ -40,6 +42,7 @@ def plot_data(check: Check, result: CheckResult) -> dict[str, Any]:
             "path": _path(check, result, worst_first[0]) if worst_first else None,
             "pairs": [drawn for pair in pairs[:_MOST_PARAMETERS] if (drawn := _pair(table, *pair))],
             "draws": [{"name": name, **draws} for name, draws in first.draws.items()][:_MOST_PARAMETERS],
+            "ranks": [drawn for position in shown if (drawn := _ranks(table, position))],
             "bands": [_band(table, position, name) for position, name in enumerate(table.layout.bands[:_MOST_BANDS])],
             "changes": [
                 _change(check, position) for position in worst_first[:_MOST_PARAMETERS] if parameters[position].change
@@ -84,6 +87,16 @@ def _parameter(table: Table, position: int, result: CheckResult) -> dict[str, An
         "levels": _LEVELS,
         "achieved": (np.searchsorted(stretch[order], quantiles, side="right") / table.size).tolist(),
     }
+
+
+def _ranks(table: Table, position: int) -> dict[str, Any] | None:
+    name = table.layout.columns[position].name
+    if RANK + name not in table.layout.extras:
+        return None
+    ranks = np.sort(table.extras[table.usable(position, table.size)[0], table.layout.extras.index(RANK + name)])
+    curves = (np.searchsorted(ranks, RANK_POINTS, side="right") / len(ranks), *rank_band(len(ranks)))
+    difference, low, high = ([0, *(curve - RANK_POINTS).tolist(), 0] for curve in curves)
+    return {"name": name, "at": [0, *RANK_POINTS.tolist(), 1], "difference": difference, "low": low, "high": high}
 
 
 def _claimed_quantiles(width_in_stderrs: float, target: float) -> Array:

@@ -42,5 +42,5 @@ def reason_without_failure(one: ParameterResult, result: CheckResult, *, is_leni
 
 def _far_off(one: ParameterResult, result: CheckResult) -> str:
     """A row that is not held to the target must not read as one that meets it."""
-    is_low = one.coverage_interval and one.coverage_interval[1] < result.target - (result.tol or 0.03)
+    is_low = one.coverage_interval and one.coverage_interval[1] < (one.level or result.target) - (result.tol or 0.03)
     return f" NOT CALIBRATED: the interval holds {percent(one.coverage)} of the time." if is_low else ""

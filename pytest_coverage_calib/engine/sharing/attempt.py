@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..result import CheckResult
+from ..result import CheckResult, Worst
 from ..storage.journal import Journal
 from .ledger import Ledger
 from .messages import OUT_OF_SHARE, Exchange, Open, Orders
@@ -36,7 +36,7 @@ class Attempt:
         # Nothing is leased until the owner has judged what is stored, since that may be enough.
         self._is_catching_up = self.restored > 0
         self.known: bytes | None = None
-        self.worst: tuple[str, float] | None = None
+        self.worst: Worst | None = None
         self.figures: CheckResult | None = None
         self.helpers: set[str] = set()
         self.withdrawn: set[str] = set()

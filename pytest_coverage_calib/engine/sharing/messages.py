@@ -4,7 +4,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
-from ..result import CheckResult
+from ..result import CheckResult, Worst
 from ..storage.archive import Journals, Repeat
 from ..storage.entries import Finished, Input, Key, Span
 
@@ -49,11 +49,11 @@ class AskTime(Request[Time]):
 
 
 class News(NamedTuple):
-    """`known` is a batch for helpers to reproduce, and `worst` a name with its coverage."""
+    """`known` is a batch for helpers to reproduce."""
 
     limit: int
     known: bytes | None = None
-    worst: tuple[str, float] | None = None
+    worst: Worst | None = None
 
 
 class Orders(Struct):

@@ -17,6 +17,7 @@ from ..judging.baseline import Baseline
 FORMAT = 1
 _DIGITS = 5
 _COLUMN_KEYS = ("name", "short_name", "fit", "is_band", "nuisance")
+_OF_VIEWS = ("level", "of")
 _CONFLICT = re.compile(r"^(<{7}|={7}|>{7}|\|{7})( |\r?$)", re.MULTILINE)
 _REMEDY = "Restore it from version control, or write a new one with --calib-save."
 
@@ -29,7 +30,10 @@ def dumps(baseline: Baseline) -> bytes:
         ("level", baseline.level),
         ("runs", baseline.runs),
         ("versions", baseline.versions),
-        *[("column", dict(zip(_COLUMN_KEYS, column, strict=True))) for column in baseline.columns],
+        *[
+            ("column", dict(zip(_COLUMN_KEYS + _OF_VIEWS * bool(column.of), column, strict=False)))
+            for column in baseline.columns
+        ],
         *[("sample", sample) for sample in baseline.samples],
     ]
     columns = [baseline.fits.take((slice(None), position)) for position in range(len(baseline.columns))]
@@ -119,7 +123,10 @@ def _parse(content: list[str]) -> Baseline:
             rows.append(line)
     numbers = np.loadtxt(rows, ndmin=2)
     (check,), (seed,), (level,), (versions,) = (header[key] for key in ("check", "seed", "level", "versions"))
-    columns = [Column._make(column[key] for key in _COLUMN_KEYS) for column in header["column"]]
+    columns = [
+        Column._make([*(column[key] for key in _COLUMN_KEYS), column.get("level", 0.0), tuple(column.get("of", ()))])
+        for column in header["column"]
+    ]
     if numbers.shape != (*header["runs"], 3 * len(columns)):
         raise ValueError(numbers.shape)
     fits = Fits(numbers[:, 0::3], numbers[:, 1::3], numbers[:, 2::3])

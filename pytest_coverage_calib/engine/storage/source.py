@@ -23,6 +23,7 @@ _JUDGING = (
     "expect",
     "bias",
     "width",
+    "tails",
     "runs",
     "decide",
     "share",
@@ -32,7 +33,7 @@ _JUDGING = (
     "progress",
     "save",
 )
-_IN_THE_KEY = ("target", "seed", "params", "ignore", "timeout", "baseline")
+_IN_THE_KEY = ("target", "seed", "params", "ignore", "timeout", "baseline", "levels", "joint")
 _WORD = re.compile(r"\w+")
 _STORES = {dis.opmap[name] for name in ("STORE_ATTR", "STORE_SUBSCR", "DELETE_ATTR", "DELETE_SUBSCR")}
 _CALLS = [dis.opmap[name] for name in ("CALL", "CALL_KW", "CALL_FUNCTION_EX") if name in dis.opmap]

@@ -24,10 +24,12 @@ def describe(attempt: Attempt, title: str, now: float) -> str:
     bound = "at most " if attempt.terms.stops_early else ""
     text = f"{title}: {read} of {bound}{limit} runs"
     if attempt.worst:
-        text += f", worst {attempt.worst[0]} {percent(attempt.worst[1])}"
+        text += f", worst {attempt.worst.name} {percent(attempt.worst.coverage)}"
     if read > attempt.restored:
         seconds = round(max(limit - read, 0) * (now - attempt.began) / (read - attempt.restored))
         text += f", {bound}{seconds // 60}:{seconds % 60:02} left"
+    if attempt.worst and attempt.worst.floor:
+        text += f"; under {percent(attempt.worst.floor, 0)} is ruled out"
     return text
 
 

@@ -34,12 +34,17 @@ class ChangeGate(Gate):
             raise CalibError(f"The baseline has {', '.join(stored)}, but the check now records {now}. {ACCEPT}")
         self._positions, names = list(shared), shared.values()
         self._stored = self.baseline.fits.take((slice(None), [stored[name] for name in names]))
-        self._margins = {aspect: margin for aspect, margin in enumerate(paired.margins(self.settings.tol)) if margin}
+        self._margins = {
+            aspect: margin
+            for aspect, margin in enumerate(paired.margins(self.settings.tol, self.settings.tol))
+            if margin
+        }
         return 2 * [Question(name, paired.ASPECTS[aspect]) for aspect in self._margins for name in names]
 
     def begin(self, alarm: float) -> None:
         self._usual = paired.Usual.of(self._stored)
-        sides = 2 * [paired.side(margin) for margin in self._margins.values() for _ in self._positions]
+        own = [paired.margins(self.settings.tol, self.settings.tol_of(self.judged[p])) for p in self._positions]
+        sides = 2 * [paired.side(margins[aspect] or 0) for aspect in self._margins for margins in own]
         to_fail = math.log(2 * len(paired.ASPECTS) / alarm)
         self._rule = BettingRule(sides, to_fail, -math.log(self.settings.beta), paired.STAKES)
 

@@ -1,5 +1,7 @@
 """Coverage within its range. A failed fit is a miss against the lower edge and a hit against the upper."""
 
+import math
+
 import numpy as np
 
 from ....stats import design
@@ -77,15 +79,20 @@ class CoverageGate(Gate):
 
     def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
         assert one.allowed
-        too_low, target = "low" in aspects, level(result.target)
+        too_low, target = "low" in aspects, level(one.level or result.target)
         share = percent_beside(one.coverage if too_low else one.coverage_with_failed, one.allowed)
         if one.kind == "band":
             text = f"{one.name}: the {target} band holds {share} of the truth's points over {result.runs} runs"
+        elif one.kind == "pair":
+            text = f"{one.name}: the {target} intervals of this pair's combined error hold in {share} of "
+            text += f"{result.runs} runs"
         else:
             text = f"{one.name}: the {target} intervals hold the truth in {share} of {result.runs} runs"
         if one.coverage_with_failed > one.coverage:
             text += f", with failed fits as {'misses' if too_low else 'hits'}"
         text += f"; {allowed_range(*one.allowed)} is allowed."
+        if one.kind == "pair":
+            return text + _correlations(one)
         if one.kind != "band" and 0.01 < one.widen < 100 and too_low == (one.widen > 1):
             text += f" To reach {target} they would have to be about {one.widen:.2g} times as wide."
         return text
@@ -98,6 +105,7 @@ class CoverageGate(Gate):
             fault, share, limit = "is too wide", one.coverage_with_failed, f"most {level(one.allowed[1])}"
         return (
             f"The interval {fault}: it holds {percent_beside(share, one.allowed)} of the time, and should at {limit}."
+            + _correlations(one)
         )
 
     def rules_out(self, result: CheckResult) -> list[str]:
@@ -123,6 +131,14 @@ class CoverageGate(Gate):
                 for kind, rate in (("fails", failing), ("settles", np.minimum(settling, side.edge))):
                     found.setdefault(kind, []).append((1 - rate if question.aspect == "low" else rate).tolist())
         return found
+
+
+def _correlations(one: ParameterResult) -> str:
+    claimed, found = (one.what_if.get(f"{kind}_correlation", math.nan) for kind in ("claimed", "found"))
+    if math.isnan(claimed + found):
+        return ""
+    digits = 3 if abs(claimed - found) < 0.03 else 2
+    return f" The fits claim a correlation of {claimed:.{digits}f}, and their errors have {found:.{digits}f}."
 
 
 def _is_affordable(settings: Settings, allowed: Allowed, alarm: float) -> bool:

@@ -1,0 +1,138 @@
+"""The misses on each side of the truth, each within half of the tolerance. A failed fit helps on neither."""
+
+import numpy as np
+
+from ....stats import design, paired
+from ....stats.rules import BettingRule, CountRule, thresholds
+from ....stats.sides import Allowed
+from ....text import level, percent, percent_beside
+from ....values import Array, CalibError
+from ...result import CheckResult, ParameterResult
+from ...settings import Settings
+from ..gate import Gate, Question
+from ..plan import Needs, fewest_counted, is_affordable
+
+_TAILS = ("below", "above")
+
+
+def _allowed(settings: Settings) -> Allowed:
+    """The share of the runs that do not miss on one side."""
+    return Allowed.around((1 + settings.target) / 2, (settings.tol or 0) / 2)
+
+
+def _parameters(gate: Gate) -> list[int]:
+    if not gate.settings.tails:
+        return []
+    found = [p for p, column in gate.judged.items() if not (column.is_band or column.of)]
+    if gate.judged and not found:
+        raise CalibError("tails=True judges parameters, but only bands were recorded. Leave it out.")
+    return found
+
+
+class TailsGate(Gate):
+    rank = 25
+    share = 0.5
+
+    @classmethod
+    def fewest_for(cls, settings: Settings) -> int | None:
+        return fewest_counted(settings, _allowed(settings).sides.values()) if settings.tails else None
+
+    def ask(self) -> list[Question]:
+        self._sides = _allowed(self.settings).sides if self.settings.tails else {}
+        # Where the intervals may always cover, a tail may be empty too.
+        limited = {p: allowed.sides for p in _parameters(self) if (allowed := self.settings.allowed(self.judged[p]))}
+        self._asked = [
+            (p, tail, edge) for p in limited for tail in _TAILS for edge in self._sides if edge in limited[p]
+        ]
+        return [Question(self.judged[p].name, _aspect(tail, edge)) for p, tail, edge in self._asked]
+
+    def begin(self, alarm: float) -> None:
+        self.alarm = alarm / len(_TAILS)
+        sides = [self._sides[edge] for _, _, edge in self._asked]
+        self._rule = CountRule(sides, *thresholds(self.alarm, self.settings.beta))
+
+    def needs(self, runs: int) -> Needs:
+        sides, beta = tuple(self._sides.values()), self.settings.beta
+        if is_affordable(self.settings, design.rough_cap(sides, self.alarm, beta), "the tails", "Widen tol="):
+            return Needs(frozenset({(sides, self.alarm)}))
+        return Needs(cap=design.bounded_cap(sides, self.alarm, beta))
+
+    def advance(self, rows: slice, cap: float, last: int) -> Array:
+        records, positions = self.table.records, [position for position, _, _ in self._asked]
+        low, truth, high = (values[rows, positions] for values in (records.low, records.truth, records.high))
+        misses = np.where([tail == "below" for _, tail, _ in self._asked], high < truth, low > truth)
+        events = np.where([edge == "low" for _, _, edge in self._asked], misses, ~misses)
+        return self._rule.advance(events | (records.failed[rows, positions] == 1), cap)
+
+    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        return f"{one.name}: the intervals lie {self._shares(one, result)}"
+
+    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        return f"The misses are not as they should be: the interval lies {self._shares(one, result)}"
+
+    def _shares(self, one: ParameterResult, result: CheckResult) -> str:
+        allowed = _allowed(self.settings)
+        edges = 1 - allowed.high, 1 - allowed.low
+        below, above = (percent_beside(one.counts.get(tail, 0) / result.runs, edges) for tail in _TAILS)
+        failed = f", and {one.counts['failed']} failed fits count against both" if one.counts["failed"] else ""
+        return (
+            f"below the truth in {below} and above it in {above} of {result.runs} runs{failed}; "
+            f"{level(edges[0])} to {level(edges[1])} is allowed on each side."
+        )
+
+    def rules_out(self, result: CheckResult) -> list[str]:
+        low, high = _allowed(self.settings).ruled_out
+        return [f"misses on one side in {level(1 - (low or 0))} or more, or {level(1 - (high or 1))} or less"]
+
+    def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
+        allowed, is_asked = _allowed(self.settings), any(asked.name == one.name for asked in self.questions)
+        shares = [1 - one.counts.get(tail, 0) / result.runs for tail in _TAILS if is_asked]
+        reach = (allowed.centre * (1 - allowed.centre) / result.runs) ** 0.5
+        return any(abs(share - edge) < reach / 2 for share in shares for edge in (allowed.low, allowed.high))
+
+
+class TailChangesGate(Gate):
+    """The same against a baseline, which knows a miss's side by the sign of its error."""
+
+    rank = 45
+    against = ("baseline",)
+    share = 0.25
+
+    @classmethod
+    def fewest_for(cls, settings: Settings) -> int | None:
+        return 0 if settings.tails else None
+
+    def ask(self) -> list[Question]:
+        stored = self.baseline.positions if self.baseline else {}
+        self._positions = [position for position in _parameters(self) if self.judged[position].name in stored]
+        names = [self.judged[position].name for position in self._positions]
+        if self.baseline:
+            self._stored = self.baseline.fits.take((slice(None), [stored[name] for name in names]))
+        return 2 * [Question(name, f"misses {tail}") for tail in _TAILS for name in names]
+
+    def begin(self, alarm: float) -> None:
+        sides = [paired.side((self.settings.tol or 0) / 2)] * len(self.questions)
+        self._rule = BettingRule(sides, np.log(4 / alarm), -np.log(self.settings.beta), paired.STAKES)
+
+    def advance(self, rows: slice, cap: float, last: int) -> Array:
+        changes = _misses(self.table.fits(rows, self._positions)) - _misses(self._stored.take(rows))
+        return self._rule.advance(np.hstack([1 + changes, 1 - changes]) / 2)
+
+    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
+        place = [self.judged[position].name for position in self._positions].index(one.name)
+        rows = slice(result.runs)
+        then, now = self._stored.take((rows, [place])), self.table.fits(rows, [self._positions[place]])
+        moves = zip(_TAILS, _misses(then).mean(axis=0), _misses(now).mean(axis=0), strict=True)
+        said = ", and ".join(f"{tail} the truth {percent(old)} -> {percent(new)}" for tail, old, new in moves)
+        return f"The misses of {one.name} changed: {said}."
+
+    def rules_out(self, result: CheckResult) -> list[str]:
+        return [f"a change of {100 * (result.tol or 0):.3g} points in the misses on one side"]
+
+
+def _misses(fits: paired.Fits) -> Array:
+    return np.hstack([(fits.covered == 0) & (fits.error < 0), (fits.covered == 0) & (fits.error > 0)]).astype(float)
+
+
+def _aspect(tail: str, edge: str) -> str:
+    return f"{'often' if edge == 'low' else 'seldom'} {tail}"
