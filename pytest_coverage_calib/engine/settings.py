@@ -53,12 +53,18 @@ class Settings:
         target, params = TARGET.require("target", keywords.get("target", 0.95)), keywords.get("params")
         if (tol := TOL.optional("tol", keywords.get("tol", _default_tol(target)))) is not None:
             require_number("tol", tol, f"under the target, {target:g}", lambda value: value < target)
-        elif beyond := [name for name in ("tails", "levels", "joint") if np.any(keywords.get(name))]:
+        if (beyond := [name for name in ("tails", "levels", "joint") if np.any(keywords.get(name))]) and tol is None:
             raise CalibError(f"{beyond[0]}= takes its limits from tol, which is None. Give tol a value.")
+        expect = _ranges(keywords.get("expect"), target)
+        if beyond and (off := [name for name, (low, high) in expect.items() if not low < target < high]):
+            raise CalibError(
+                f"expect[{off[0]!r}] says that its intervals are not calibrated, so {beyond[0]}= could never pass. "
+                "Judge that name in a check of its own, or use a baseline."
+            )
         return cls(
             target=target,
             tol=tol,
-            expect=_ranges(keywords.get("expect"), target),
+            expect=expect,
             bias=_bias_limits(keywords.get("bias", DEFAULT_BIAS)),
             width=_width_limits(keywords.get("width")),
             tails=_switch("tails", keywords.get("tails", False)),
@@ -105,8 +111,13 @@ class Settings:
         allowed = self.default_allowed if expected is None else Allowed.expected(*expected, self.target)
         if column.of:
             allowed = Allowed.around(column.level, self.tol_of(column) or 0)
-            allowed = replace(allowed, low=max(allowed.low, 0.4 * column.level))
-        if allowed and any(name in self.on_bound for name in (column.name, *column.of)):
+            bases = [
+                self.allowed(Column(name, name.removeprefix(column.group), "", False, False)) for name in column.of
+            ]
+            # An edge that is open for a parameter is open for its views.
+            low, high = (all(base and edge in base.sides for base in bases) for edge in ("low", "high"))
+            allowed = Allowed(low * max(allowed.low, 0.4 * column.level), allowed.high if high else 1.0, column.level)
+        if allowed and column.name in self.on_bound:
             allowed = replace(allowed, high=1.0)
         return allowed if allowed and allowed.sides else None
 

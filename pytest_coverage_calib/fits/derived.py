@@ -32,8 +32,13 @@ def derive(
     if not (isinstance(quantities, Mapping) and quantities and all(map(callable, quantities.values()))):
         raise CalibError(f"{quantities!r} is not a mapping of names to functions, such as {{'gain': lambda p: ...}}.")
     read = read_fit(fit, truth, level, burn)
-    if read.covariance is None and read.converged and not read.source:
-        raise CalibError("Derived quantities need a covariance matrix. Pass the model, or a (popt, pcov) pair.")
+    shapes = {() if one.draws is None else np.shape(one.draws) for one in read.values()}
+    has_draws = read.source in ("", "emcee") and len(shapes) == 1 and () not in shapes
+    if read.covariance is None and read.converged and not (read.source or has_draws):
+        raise CalibError(
+            "Derived quantities need a covariance matrix, or as many draws of each parameter. Pass the model, or a "
+            "(popt, pcov) pair."
+        )
     if not read:
         raise CalibError("The fit has no free parameters to derive anything from. Let at least one vary.")
     names, values, lowest, highest = _all_parameters(fit, read)
@@ -60,7 +65,7 @@ def derive(
         computed = dict(zip(quantities, evaluate(true_values).tolist(), strict=True))
         truths = computed | truths if all(name in truth for name in quantities) else computed
 
-    if read.source == "emcee":
+    if has_draws:
         return with_estimates(*_over_chain(read, names, values, list(quantities), evaluate)), truths
     if read.covariance is None or not _is_usable(values, read.covariance):
         return with_estimates({name: Estimate(math.nan, math.nan) for name in quantities}, None), truths
@@ -84,7 +89,7 @@ def _over_chain(
     points[:, [names.get_loc(name) for name in read if name in names]] = chain.reshape(-1, len(read))[:, own]
     found = np.array([evaluate(point) for point in points]).T
     rows = zip(quantities, found, strict=True)
-    estimates = {name: Estimate(float(row.mean()), draws=row.reshape(chain.shape[:2])) for name, row in rows}
+    estimates = {name: Estimate(float(row.mean()), draws=row.reshape(chain.shape[:-1])) for name, row in rows}
     return estimates, np.atleast_2d(np.cov(found))
 
 

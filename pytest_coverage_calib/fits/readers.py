@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import singledispatch
 from typing import Any, TypeVar
 
@@ -50,7 +51,7 @@ def read_fit(fit: Any, truth: Mapping[str, Any], level: float, burn: int | None 
         return Fit(fit)
     fit = _as_known_type(fit, level)
     if isinstance(fit, Fit):
-        return fit
+        return fit if fit.covariance is None or type(fit.covariance) is np.ndarray else _with_plain_covariance(fit)
     if isinstance(fit, Mapping):
         return read_least_squares(fit, truth) if is_optimize_result(fit) else Fit(dict(fit))
     if {"estimate", "low", "high"} <= set(getattr(fit, "columns", ())):
@@ -70,6 +71,19 @@ def read_fit(fit: Any, truth: Mapping[str, Any], level: float, burn: int | None 
         "statsmodels, emcee or least_squares, a (popt, pcov) pair, or {name: Estimate(value, stderr=...)}; or teach "
         "it your own class with register_reader()."
     )
+
+
+def _with_plain_covariance(fit: Fit) -> Fit:
+    """A frame goes by its labels, if it has any."""
+    given: Any = fit.covariance
+    if hasattr(given, "loc") and list(given.index) != list(range(len(given))):
+        if not set(fit) <= set(given.index) & set(given.columns):
+            raise CalibError(
+                f"The covariance has {', '.join(map(str, given.index))}, but the estimates are of "
+                f"{', '.join(map(str, fit))}. Give both the same names."
+            )
+        given = given.loc[list(fit), list(fit)]
+    return replace(fit, covariance=floats("The covariance", given))
 
 
 def interval(name: str, estimate: Estimate, level: float) -> tuple[float, float, float, float]:

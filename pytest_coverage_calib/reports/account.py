@@ -101,8 +101,8 @@ def _so_far(result: CheckResult) -> list[str]:
     if result.verdict != "undecided" or not result.coverage_floor:
         return []
     return [
-        f"So far, a coverage under {level(result.coverage_floor)} is ruled out for each judged name, at a risk of 1 in "
-        f"{1 / result.beta:.0f}."
+        f"So far, a coverage under {level(result.coverage_floor)} is ruled out for each judged {level(result.target)} "
+        f"interval, at a risk of 1 in {1 / result.beta:.0f}."
     ]
 
 

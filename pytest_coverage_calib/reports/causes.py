@@ -69,7 +69,7 @@ def _short_chain(one: ParameterResult, result: CheckResult) -> Cause | None:
     # The quantiles of n independent draws hold a new one less often, by 2 / (n + 1) of their level.
     loss = 2 * (one.level or result.target) / (worth + 1)
     explains = "low" in one.failing and loss > _EXPLAINED_BY_ODD_FITS * ((one.level or result.target) - one.coverage)
-    has_not_mixed = steps < _MIXED * memory and memory > 2
+    has_not_mixed = steps < _MIXED * memory and memory > 2 and not abs(one.bias) > 1
     if not (explains or has_not_mixed):
         return None
     if memory <= 2:

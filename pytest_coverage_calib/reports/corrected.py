@@ -30,7 +30,9 @@ def interval_text(one: ParameterResult) -> str:
 def advice(results: list[CheckResult]) -> str:
     if any(map(is_corrected, results)):
         return ASSUMPTION
-    if any(result.verdict == "fail" and result.mode == "target" and result.twins for result in results):
+    failed = [result for result in results if result.verdict == "fail" and result.mode == "target" and result.twins]
+    # An altered twin is of no real well, and a posterior cannot be corrected.
+    if any("altered" not in one.twins[0] and not any(row.chain for row in one.parameters) for one in failed):
         return (
             "For intervals to report instead, call corrected_intervals(model). For stored models, add correct=True or "
             "--calib-models-correct."

@@ -1,6 +1,7 @@
 """Tails, other levels and correlations, against theory and in simulation."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from posteriors import FAULTS, conjugate
 from scipy import stats
@@ -120,6 +121,12 @@ def test_misses_that_move_to_one_side_fail_a_baseline_that_was_saved_without_tai
     [
         (one_sided, {"levels": [0.5]}, "mu has only low and high"),
         (central, {"joint": True}, "needs the covariance of mu"),
+        (central, {"tails": True, "expect": {"*": (0.8, 0.9)}}, "could never pass"),
+        (
+            lambda c, _: [c.record(([c.rng.normal()], [[1]]), {n: 0}) for n in "ab"] and None,
+            {"joint": True},
+            "by itself",
+        ),
         (central, {"levels": [50]}, "a fraction such as"),
         (central, {"tails": True, "tol": None}, "takes its limits from tol"),
         (lambda c, _: c.record_band("b", ([0, 0], [2, 2]), c.rng.random(2)), {"joint": True}, "only bands"),
@@ -128,6 +135,34 @@ def test_misses_that_move_to_one_side_fail_a_baseline_that_was_saved_without_tai
 def test_what_cannot_be_judged_is_an_error(body, keywords, message):
     with pytest.raises(CalibError, match=message):
         run_study(body, **keywords)
+
+
+def test_a_covariance_frame_goes_by_its_labels():
+    frame = pd.DataFrame([[1, 0.9, 0], [0.9, 1, 0], [0, 0, 1]], list("abc"), list("abc"))
+
+    def body(calib, synthetic):
+        errors = calib.rng.multivariate_normal([0, 0, 0], frame)
+        fit = Fit({name: Estimate(e, 1) for name, e in zip("abc", errors, strict=True)}, frame.iloc[::-1, ::-1])
+        calib.record(fit, dict.fromkeys("abc", 0))
+        calib.record_derived(fit, {"gap": lambda p: p["a"] - p["b"]}, dict.fromkeys("abc", 0))
+
+    assert run_study(body, joint=True).verdict == "pass"
+
+
+def test_intervals_that_may_be_too_wide_may_be_so_in_every_view():
+    def body(calib, synthetic):
+        calib.record((0.7 * calib.rng.normal(size=2), np.eye(2)), {"a": 0, "b": 0})
+
+    assert run_study(body, expect={"*": (0.92, 1)}, **ALL).verdict == "pass"
+
+
+def test_a_quantity_of_draws_has_their_quantiles():
+    def body(calib, synthetic):
+        draws = calib.rng.normal() + calib.rng.normal(size=1000)
+        calib.record_derived({"a": Estimate(draws.mean(), draws=draws)}, {"x": lambda p: np.exp(p["a"])}, {"a": 0})
+
+    row = run_study(body, runs=1).replicates.iloc[0]
+    assert np.log(row.high / row.low) == pytest.approx(2 * 1.96, rel=0.08)
 
 
 def test_a_table_has_tails_but_no_other_levels():

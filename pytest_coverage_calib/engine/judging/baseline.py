@@ -92,6 +92,13 @@ class Baseline:
     def require_comparable(self, settings: Settings) -> None:
         if self.level != settings.target:
             raise CalibError(f"The baseline is of the level {self.level:g}, but target={settings.target:g}. {ACCEPT}")
+        levels = tuple(sorted({column.level for column in self.columns if len(column.of) == 1}))
+        has_pairs = any(len(column.of) == 2 for column in self.columns)
+        if levels != settings.levels or has_pairs > settings.joint:
+            raise CalibError(
+                f"The baseline was saved with levels={levels} and joint={has_pairs}, but the check has "
+                f"levels={settings.levels} and joint={settings.joint}. {ACCEPT}"
+            )
         if settings.runs and settings.runs > self.runs:
             raise CalibError(
                 f"runs={settings.runs}, but the baseline has only {self.runs}. Lower it, or store more with "

@@ -1,6 +1,7 @@
 """One check's table and judge, whoever runs the replicates."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -111,6 +112,18 @@ class Check:
         self.judge = Judge(self.table, self.settings, self.baseline)
         if (self.settings.levels or self.settings.joint) and all(column.is_band for column in layout.columns):
             raise CalibError("levels= and joint= judge parameters, but only bands were recorded. Leave them out.")
+        groups = Counter(
+            one.group for one in layout.columns if self.settings.judges(one) and not (one.is_band or one.of)
+        )
+        if (
+            self.settings.joint
+            and max(groups.values(), default=0) > 1
+            and all(len(one.of) < 2 for one in layout.columns)
+        ):
+            raise CalibError(
+                "joint=True pairs the parameters of one calib.record() call, but each was recorded by itself. Record "
+                "them together, with their covariance or draws."
+            )
         if not self._lenient:
             self.judge.refuse_too_few()
 

@@ -22,6 +22,7 @@ from .views import at_levels, of_pairs
 
 _BOOTSTRAP_BINS = 30
 _MOST_JOINT = 25
+_MOST_CHAINS_FIRST = 8
 
 
 class Calib:
@@ -220,7 +221,9 @@ def _describe(note: Note, prefix: str, read: Fit) -> None:
     for position, (name, estimate) in enumerate(read.items()):
         if estimate.draws is not None and np.isfinite(estimate.draws).all():
             chain = np.asarray(estimate.draws, dtype=float).reshape(len(estimate.draws), -1)
-            note.chains[f"{prefix}{name}"] = len(chain), chain.shape[1], autocorrelation_time(chain)
+            chain = chain.T if len(chain) <= _MOST_CHAINS_FIRST < chain.shape[1] else chain
+            memory = 1.0 if (np.diff(chain, axis=0) >= 0).all() else autocorrelation_time(chain)  # Sorting hides it.
+            note.chains[f"{prefix}{name}"] = len(chain), chain.shape[1], memory
             low, high = np.quantile(estimate.draws, [0.001, 0.999])
             if high - low > 1e-9 * abs(high):
                 density, edges = np.histogram(estimate.draws, _BOOTSTRAP_BINS, (low, high), density=True)
