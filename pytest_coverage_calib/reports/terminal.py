@@ -144,7 +144,7 @@ class Terminal:
             opening += f"; worst is {worst.name}, at {worst.coverage:.1%}"
         lines = self._paragraphs([f"{opening}."] if opening else [], _INDENT)
         if verbosity <= 0:  # The failure above has the rest.
-            return lines + self._paragraphs(account.headlines[:1] + result.remarks, _INDENT)
+            return lines + self._paragraphs(account.headlines[: 1 + bool(result.unfinished)] + result.remarks, _INDENT)
         for grid in (account.table, grids.agreement(result), grids.measures(result)):
             lines += self.table(grid, _INDENT)
         return lines + self._extras(result, _INDENT) + self._paragraphs(account.headlines + account.notes, _INDENT)
