@@ -4,6 +4,7 @@ The plain loops are timed on a part of their 1000 fits, with the rest added at t
 """
 
 import shutil
+import sys
 from pathlib import Path
 
 from commands import OURS, average, best_seconds, header, measure, row, scratch
@@ -46,10 +47,12 @@ def models(folder):
 
     from pytest_coverage_calib import White
 
+    for workload in folder.glob("test_*.py"):
+        workload.unlink()
     for number in range(MODELS + 1):
         solved("Exponential", White(0.05), seed=number).to_file(folder / f"well{number}.pas")
     (folder / f"well{MODELS}.pas").rename(folder / "spare")
-    command = [*OURS, "-n2", "--calib-resume", "--calib-models=*.pas", "--calib-models-tol=0.1", "-k", "calib_twin"]
+    command = [*OURS, "-n2", "--calib-resume", "--calib-models=*.pas", "--calib-models-tol=0.1"]
     fresh = measure(folder, *command).seconds
     show(f"{MODELS} made-up wells, none changed, against a fresh run", measure(folder, *command), fresh)
     (folder / "spare").replace(folder / "well50.pas")
@@ -70,17 +73,18 @@ def watching():
 
     from pytest_coverage_calib.engine.storage import watch
 
-    model, events = solved(), []
+    model, events, is_listening = solved(), [], False
 
     def solve():
         model.solve(report=False)
 
-    with watch.Watch() as seeing:
-        answer = seeing.event
-        seeing.event = lambda *event: events.append(event)
+    sys.addaudithook(lambda *event: is_listening and events.append(event))
+    with watch.Watch():
+        is_listening = True
         solve()
-    spent = best_seconds(lambda: [answer(*event) for event in events])
-    row(f"Watching the {len(events)} reads of a fit", f"{spent:.6f}", "", f"{spent / best_seconds(solve):.2%} of it")
+        is_listening = False
+        spent = best_seconds(lambda: [watch._audit(*event) for event in events])
+    row(f"Watching the {len(events)} events of a fit", f"{spent:.6f}", "", f"{spent / best_seconds(solve):.2%} of it")
 
 
 def run():

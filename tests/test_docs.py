@@ -149,3 +149,16 @@ def test_an_interval_for_a_report(project, example, well):
     assert re.search(r"stated_high +low +high.*GLG.*structure is right.*later heads", printed, re.DOTALL)
     replay = project.run(example("test_corrected.py"), "--calib-replay=0")
     assert re.search(r"t95 +[\d.]+", replay.text)
+
+
+@pytest.mark.slow
+def test_the_notebook(tmp_path):
+    nbclient, nbformat = map(pytest.importorskip, ("nbclient", "nbformat"))
+    notebook = nbformat.read(ROOT / "docs" / "example.ipynb", as_version=4)
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    shown = [one["data"] for cell in notebook.cells for one in cell.get("outputs", ()) if "data" in one]
+    table, corrected, designs = (one["text/html"] for one in shown if "text/html" in one)
+    assert "1 failed, 1 passed" in table
+    assert "stated_low" in corrected
+    assert "Within all limits" in designs
+    assert any("image/png" in one for one in shown)

@@ -1,6 +1,5 @@
 import os
 import re
-import signal
 import sys
 import time
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
@@ -176,7 +175,7 @@ def test_a_global_that_changed_is_noticed(tmp_path, monkeypatch):
     assert (study.verdict, study.result.remarks) == ("fail", ["Started afresh: STDERR changed."])
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs SIGALRM")
+@pytest.mark.platform
 def test_a_fit_that_hangs_is_ended_after_max_time(monkeypatch):
     monkeypatch.setattr(dispatcher, "OVERTIME_SECONDS", 0.1)
     study = run_study(lambda calib, _: time.sleep(1000 * (calib.index == 30)) or normal(calib), max_time=1)

@@ -14,26 +14,26 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       # List pytest-coverage-calib there by its git URL.
       - run: pip install -r requirements.txt
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: .calib-journal
           key: calib-gate-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: calib-gate-
       - run: >-
-          pytest -n auto --calib-resume --calib-journal=.calib-journal
+          pytest -n auto --calib-resume --calib-journal=.calib-journal --calib-max-time=1500
           --calib-markdown="$GITHUB_STEP_SUMMARY" --calib-html=calibration.html
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: always()
         with:
           path: .calib-journal
           key: calib-gate-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: failure()
         with:
           name: calibration

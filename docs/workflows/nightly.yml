@@ -15,13 +15,14 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 350
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      # List pytest-coverage-calib there by its git URL.
+      # List pytest-coverage-calib there by its git URL. Pin the versions: an unfinished night starts afresh if a
+      # package that it imports has changed.
       - run: pip install -r requirements.txt
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: .calib-journal
           key: calib-journal-${{ github.run_id }}-${{ github.run_attempt }}
@@ -31,12 +32,12 @@ jobs:
           --calib-seed=random --calib-runs=10000
           --calib-resume --calib-journal=.calib-journal --calib-max-time=19800
           --calib-markdown="$GITHUB_STEP_SUMMARY" --calib-html=calibration.html --calib-json=calibration.json
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: always()
         with:
           path: .calib-journal
           key: calib-journal-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: calibration

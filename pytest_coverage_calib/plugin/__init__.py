@@ -5,7 +5,8 @@ import pytest
 from .controller.session import Controller
 from .fixtures import calib, synthetic, weather
 from .marker import MARKER
-from .options import OPTIONS, Options, add_options
+from .naming import take_selected_models
+from .options import OPTIONS, Options, add_options, ini_value
 from .survey import Survey
 from .watching import WATCHING, Watching
 
@@ -31,14 +32,15 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     if WATCHING not in config.stash:  # A conftest.py has loaded the plugin.
         Watching(config, late=True)
+    selected = take_selected_models(config)
     if hasattr(config, "workerinput"):
         options, controller = Options(**config.workerinput["calib_options"]), None
     else:
         options = Options.read(config)
-        if config.option.calib_models or config.getini("calib_models"):
+        if selected or config.option.calib_models or ini_value(config, "calib_models"):
             from .controller.model_search import find_models
 
-            options.models = find_models(config, options.models_params)
+            options.models = find_models(config, selected, options.models_params)
         controller = Controller(config, options)
         config.pluginmanager.register(controller, "coverage_calib_controller")
     config.stash[OPTIONS] = options

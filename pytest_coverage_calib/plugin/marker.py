@@ -41,7 +41,8 @@ def coverage_check(*args: Any, **keywords: Unpack[Keywords]) -> pytest.MarkDecor
 
 
 def marker_of(item: pytest.Item) -> pytest.Mark | None:
-    if item.get_closest_marker(MARKER) is None:
+    """A module's marker also reaches its doctests, which are no checks."""
+    if not isinstance(item, pytest.Function) or item.get_closest_marker(MARKER) is None:
         return None
     return next(mark for mark in _closest_first(item) if mark.name == MARKER)
 

@@ -1,8 +1,6 @@
 """Names for a check that do not move with the root folder, and commands that select it."""
 
-import os
-import shlex
-import subprocess
+import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -10,6 +8,7 @@ import pytest
 
 from ..engine.storage.files import safe_name
 from .options import OPTIONS, relative
+from .shell import shell_join
 
 BASELINES = "calib_baselines"
 MODEL_BASELINES = "stored-models"
@@ -27,10 +26,6 @@ class ModelPlace(NamedTuple):
 
 
 MODEL = pytest.StashKey[ModelPlace]()
-
-
-def shell_join(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def first_line(report: pytest.TestReport) -> str:
@@ -90,3 +85,11 @@ def command_for(item: pytest.Item) -> str:
     if config.option.pyargs and any(f"{module}.".startswith(f"{name.partition('::')[0]}.") for name in config.args):
         words, path = [*words, "--pyargs"], module
     return shell_join([*words, f"{path}::{_name_in_file(item)}"])
+
+
+def take_selected_models(config: pytest.Config) -> list[str]:
+    """Editors select a stored model by its test id. Pytest cannot collect that, so it leaves the arguments."""
+    found = {word: re.fullmatch(rf"(.*?)::{MODEL_TEST}(?:\[(.*)\])?", word) for word in map(str, config.args)}
+    models = {word: match for word, match in found.items() if match and not match[1].endswith(".py")}
+    config.args[:] = [word for word in config.args if word not in models]
+    return [str(ModelPlace(*match.groups())) for match in models.values()]

@@ -135,7 +135,16 @@ OPTIONS = pytest.StashKey[Options]()
 
 
 def relative(path: Path, start: Path) -> str:
-    return Path(os.path.relpath(path, start) if path.anchor == start.anchor else path).as_posix()
+    is_same_drive = os.path.normcase(path.anchor) == os.path.normcase(start.anchor)
+    return Path(os.path.relpath(path, start) if is_same_drive else path).as_posix()
+
+
+def ini_value(config: pytest.Config, name: str) -> Any:
+    """Under [tool.pytest] values keep their TOML type, and pytest refuses a number or a list where text is declared."""
+    try:
+        return config.getini(name)
+    except (TypeError, pytest.UsageError):
+        return config._inicfg[name].value
 
 
 class _Reader:
@@ -150,7 +159,8 @@ class _Reader:
     def text(self, name: str) -> str | None:
         given = self._flag(name)
         if given is None and name != "replay":
-            given = self._config.getini(_key(name))
+            given = ini_value(self._config, _key(name))
+            given = ",".join(map(str, given)) if isinstance(given, list) else given
             return None if given is None or given == "" else str(given)
         return None if given is None else str(given)
 

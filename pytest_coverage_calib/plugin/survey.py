@@ -7,7 +7,7 @@ import pytest
 
 from .controller.session import Controller
 from .marker import marker_of
-from .naming import BASELINES, MODEL, MODEL_BASELINES, as_seen_by_user, baseline_path, identity
+from .naming import BASELINES, MODEL, MODEL_BASELINES, MODEL_TEST, as_seen_by_user, baseline_path, identity
 from .options import OPTIONS, relative
 from .watching import WATCHING
 
@@ -52,6 +52,9 @@ class Survey:
         models = tuple(name for name, item in checks.items() if MODEL in item.stash)
         link.ask(Announce({name: item.nodeid for name, item in checks.items()}, unused, models))
         if checks:
+            from .termination import interrupt_on_termination
+
+            interrupt_on_termination(config)
             config.pluginmanager.register(Worker(config, link, checks), "coverage_calib_worker")
 
     def _unused(self, checks: list[pytest.Item]) -> list[str]:
@@ -66,6 +69,9 @@ class Survey:
         """Not if its test file was skipped or ignored, or if the command line chose the models."""
         config = self._config
         if baseline.parent.name == MODEL_BASELINES:
-            return config.stash[OPTIONS].models_baseline and not config.option.calib_models
+            is_chosen = config.option.calib_models or any(
+                MODEL_TEST in str(word) for word in config.invocation_params.args
+            )
+            return config.stash[OPTIONS].models_baseline and not is_chosen
         module = baseline.parents[2] / f"{baseline.parent.name}.py"
         return not module.exists() or relative(module, config.rootpath) in self._collected

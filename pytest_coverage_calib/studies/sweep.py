@@ -1,6 +1,5 @@
 """`sweep`: one check for each design of a grid, on the same seeds."""
 
-import inspect
 import math
 import os
 import time
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..engine.result import CheckResult
 from ..engine.run import BaselinePlace, Job
 from ..engine.settings import Settings
+from ..engine.signatures import signature_of
 from ..engine.storage.inputs import Inputs
 from ..engine.storage.reach import Origin
 from ..engine.storage.watch import Watch
@@ -139,7 +139,7 @@ def _values_of(grid: Any, function: Callable[..., object]) -> dict[str, list[tup
     if (size := math.prod(map(len, grid.values()))) > MOST_DESIGNS:
         raise CalibError(f"The grid has {size:,} designs; the limit is {MOST_DESIGNS:,}. Sweep fewer values.")
     try:
-        inspect.signature(function).bind(None, None, **dict.fromkeys(grid))
+        signature_of(function).bind(None, None, **dict.fromkeys(grid))
     except TypeError as error:
         raise CalibError(
             f"The grid does not fit: {error}. Write the function as f(calib, synthetic, {', '.join(map(str, grid))})."

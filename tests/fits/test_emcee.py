@@ -1,6 +1,5 @@
 """Real chains: of emcee itself, and of a Pastas model."""
 
-import emcee
 import numpy as np
 import pastas as ps
 import pytest
@@ -8,6 +7,8 @@ from pastas_models import solved
 from posteriors import COVARIANCE, X
 
 from pytest_coverage_calib import CalibError, White, fit_pastas, run_study
+
+emcee = pytest.importorskip("emcee")
 
 
 def sampled_line(steps, burn):

@@ -222,6 +222,19 @@ def test_a_full_disk_or_an_unwritable_folder_still_gives_the_verdict(project):
         assert "choose another folder with --calib-journal" in result.text
 
 
+@pytest.mark.parametrize("args", [[], ["-n2"]])
+def test_sigterm_writes_the_reports_as_ctrl_c_does(project, pace, args):
+    project.write(LONG.format(runs=5000))
+    pace(5)
+    process = start(*args)
+    wait_for(lambda: (project.path / "calls").exists() and len((project.path / "calls").read_bytes()) > 500)
+    process.send_signal(signal.SIGTERM)
+    process.communicate(timeout=60)
+    assert process.returncode == pytest.ExitCode.INTERRUPTED
+    (check,) = json.loads((project.path / "report.json").read_text())["checks"]
+    assert (check["verdict"], check["parameters"][0]["coverage"] > 0.5) == ("undecided", True)
+
+
 def test_a_terminal_gets_live_lines_that_are_erased(project, monkeypatch, pace):
     import pty
 

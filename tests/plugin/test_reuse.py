@@ -49,6 +49,7 @@ def two(project, monkeypatch):
     return run
 
 
+@pytest.mark.platform
 def test_edits_to_anything_else_cost_only_the_spot_check(project, two):
     first, *_ = two()
     assert "Checks: 2 run afresh." in first.text
@@ -70,6 +71,7 @@ def test_edits_to_anything_else_cost_only_the_spot_check(project, two):
     assert two("-n2")[1:] == (SPOT_CHECK, SPOT_CHECK)
 
 
+@pytest.mark.platform
 def test_a_checkout_in_another_folder_reuses_all(project, two, tmp_path, monkeypatch):
     two()
     monkeypatch.chdir(shutil.copytree(project.path, tmp_path / "elsewhere"))

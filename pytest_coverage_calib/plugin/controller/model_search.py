@@ -10,18 +10,19 @@ import pytest
 
 from ...values import CalibError
 from ...wells.sources import StoredModel, models_at
-from ..options import relative
+from ..options import ini_value, relative
 
 
-def find_models(config: pytest.Config, params: list[str]) -> dict[str, list[str | None]]:
+def find_models(config: pytest.Config, selected: list[str], params: list[str]) -> dict[str, list[str | None]]:
     """Each file or store from the root folder, with its members."""
-    patterns, start = config.option.calib_models, config.invocation_params.dir
+    patterns, start = selected or config.option.calib_models, config.invocation_params.dir
     if not patterns:
         # Someone who names a file or a test wants only that; a folder or nothing takes in the project's models.
         named = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
         if not all(os.path.isdir(start / argument) for argument in named):  # noqa: PTH112  A test id may be too long.
             return {}
-        patterns, start = config.getini("calib_models"), config.rootpath
+        given = ini_value(config, "calib_models")
+        patterns, start = [given] if isinstance(given, str) else given, config.rootpath
     models = [model for pattern in patterns for model in _matching(pattern, start)]
     _require_params_match(params, models)
     found: dict[str, dict[str | None, None]] = {}
@@ -32,7 +33,8 @@ def find_models(config: pytest.Config, params: list[str]) -> dict[str, list[str 
 
 
 def _matching(given: str, start: Path) -> Iterator[StoredModel]:
-    pattern, _, member = given.partition("::")
+    # To cmd.exe a single quote is a letter.
+    pattern, _, member = (given[1:-1] if given[:1] == given[-1:] == "'" else given).partition("::")
     literal = start / Path(pattern).expanduser()
     matches = glob.glob(str(Path(pattern).expanduser()), root_dir=start, recursive=True)  # noqa: PTH207
     try:

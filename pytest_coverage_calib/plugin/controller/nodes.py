@@ -7,11 +7,13 @@ from dataclasses import asdict
 from typing import Any, cast
 
 import pytest
+from _pytest.junitxml import xml_key
 
 from ...engine.sharing.dispatcher import OVERTIME_SECONDS, Dispatcher
 from ...engine.sharing.messages import OUT_OF_TIME
 from ..link import serve
 from ..options import Options
+from ..termination import interrupt_on_termination
 
 _RESUMED = "resumed"
 
@@ -39,6 +41,8 @@ class Nodes:
         sched = cast(Any, self._config.pluginmanager.get_plugin("dsession")).sched
         if self._dispatcher.titles and node not in sched.nodes:
             sched.add_node(node)
+        if self._dispatcher.titles:
+            interrupt_on_termination(self._config)
 
     def pytest_testnodedown(self, node: Any) -> None:
         if check := self._dispatcher.worker_gone(node.gateway.id):
@@ -71,9 +75,17 @@ class Nodes:
     def pytest_report_teststatus(self, report: Any) -> tuple[str, str, tuple[str, dict[str, bool]]] | None:
         return (_RESUMED, "r", ("RESUMED", {"yellow": True})) if report.outcome == _RESUMED else None
 
+    @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.outcome != _RESUMED and (report.when != "setup" or not report.passed):
+        if report.outcome == _RESUMED:
+            self._drop_junit_case(report)
+        elif report.when != "setup" or not report.passed:
             self._withheld.pop(getattr(report, "calib_check", ""), None)
+
+    def _drop_junit_case(self, report: Any) -> None:
+        """The one that was begun for the dead worker would stay in the file, without a name."""
+        if xml := self._config.stash.get(xml_key, None):
+            xml.node_reporters_ordered.remove(xml.node_reporter(report))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
@@ -95,7 +107,7 @@ class Nodes:
                 self._config.hook.pytest_runtest_logreport(report=failed)
 
     def _end_stuck_workers(self) -> None:
-        """No signal reaches compiled code, and Windows has none to send."""
+        """No signal reaches compiled code."""
         self._ended = set(self._dispatcher.in_checks)
         for worker in self._ended:
             self._gateways[worker]._io.kill()

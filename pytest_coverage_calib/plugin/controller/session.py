@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ..naming import shell_join
 from ..options import Options
+from ..shell import shell_join
 from .report_files import empty_reports, write_reports
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from ...engine.signatures import signature_of
 from ...values import CalibError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ PYTESTS_OWN_DISPLAY = pytest.StashKey[object]()
 
 
 def body_of(item: pytest.Function, replicate: "Replicate") -> Body:
-    parameters = inspect.signature(item.obj).parameters
+    parameters = signature_of(item.obj).parameters
     wanted = [
         name for name in parameters if name in item.funcargs and parameters[name].default is inspect.Parameter.empty
     ]
