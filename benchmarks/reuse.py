@@ -73,16 +73,16 @@ def watching():
 
     from pytest_coverage_calib.engine.storage import watch
 
-    model, events, is_listening = solved(), [], False
+    model, events, listening = solved(), [], []
 
     def solve():
         model.solve(report=False)
 
-    sys.addaudithook(lambda *event: is_listening and events.append(event))
+    sys.addaudithook(lambda *event: events.append(event) if listening else None)
     with watch.Watch():
-        is_listening = True
+        listening.append(True)
         solve()
-        is_listening = False
+        listening.clear()
         spent = best_seconds(lambda: [watch._audit(*event) for event in events])
     row(f"Watching the {len(events)} events of a fit", f"{spent:.6f}", "", f"{spent / best_seconds(solve):.2%} of it")
 

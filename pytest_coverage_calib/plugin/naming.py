@@ -88,8 +88,9 @@ def command_for(item: pytest.Item) -> str:
 
 
 def take_selected_models(config: pytest.Config) -> list[str]:
-    """Editors select a stored model by its test id. Pytest cannot collect that, so it leaves the arguments."""
-    found = {word: re.fullmatch(rf"(.*?)::{MODEL_TEST}(?:\[(.*)\])?", word) for word in map(str, config.args)}
+    """Editors select a stored model by its test id or file. Pytest cannot collect those, so they are taken out."""
+    pattern = re.compile(rf"(.*?)(?:(?<=\.pas)|::{MODEL_TEST}(?:\[(.*)\])?)")
+    found = {word: pattern.fullmatch(word) for word in map(str, config.args)}
     models = {word: match for word, match in found.items() if match and not match[1].endswith(".py")}
     config.args[:] = [word for word in config.args if word not in models]
     return [str(ModelPlace(*match.groups())) for match in models.values()]

@@ -182,7 +182,15 @@ def end_of(problem: Problem, best: Solution, target: Target, side: int, critical
         value = inside.value + side * min(step, abs(bound - inside.value))
         start = inside.x + direction * (value - inside.value)
         start = start if math.isfinite(deviance(problem, np.clip(start, problem.lower, problem.upper))) else inside.x
-        one = fit(problem, start, target, value, _SLACK * max(min(stderr, step), abs(value - centre) / goal))
+        scale = max(min(stderr, step), abs(value - centre) / goal)
+        # Between two known points a quantity is held more tightly, or a steep profile pushes it back every time.
+        one = fit(
+            problem,
+            start,
+            target,
+            value,
+            _SLACK * (min(scale, abs(outside.value - inside.value)) if outside else scale),
+        )
         moved, rise = side * (one.value - inside.value), root(one) - root(inside)
         if abs(root(one) - goal) < _CLOSE_ENOUGH:
             return End(one)

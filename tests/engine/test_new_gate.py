@@ -42,7 +42,7 @@ print(round(sum(gate.alarm for gate in study._check.judge.gates if gate.share), 
 def test_a_new_file_in_gates_judges_words_its_findings_and_shares_the_risk(tmp_path):
     package = Path(pytest_coverage_calib.__file__).parent
     copy = shutil.copytree(package, tmp_path / package.name)
-    (copy / "engine" / "judging" / "gates" / "width.py").write_text(GATE)
+    (copy / "engine" / "judging" / "gates" / "broad.py").write_text(GATE)
     assert subprocess.check_output([sys.executable, "-c", STUDIES], cwd=tmp_path, text=True).splitlines() == [
         "pass [] A pass rules out coverage of 89% or less or 99% or more; a standard error over 5; a bias of 0.5 sd.",
         "fail ['wide'] a has a standard error over 5.",

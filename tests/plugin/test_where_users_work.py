@@ -47,6 +47,9 @@ def test_an_editor_selects_tests_and_models_by_their_ids(project, args):
     assert [check["id"] for check in result.checks] == ["test_it.py::test_it", "models/a.pas::calib_twin"]
     if not args:
         project.run(f"{project.path / 'models' / 'b.pas'}::calib_twin").assert_outcomes(failed=1)
+        for words in (["models/a.pas", "--calib-models=models/b.pas"], ["test_it.py::test_other", "models"]):
+            assert len(project.run(*words).checks) == 2
+        assert "has no model 'c'" in project.run("models/a.pas::calib_twin[c]").text
         assert len(project.run("--calib-models='models/*.pas'", "-k", "calib_twin").checks) == 2
 
 

@@ -216,3 +216,10 @@ def test_a_determined_end_has_no_note_and_another_parameters_bound_has(model):
         assert "cannot determine" not in corrected_intervals(model, ["GLG"], params=[], seed=seed).note["GLG"]
     bounded = solved(noise=AR1(0.1, alpha=30), prepare=lambda ml: ml.set_parameter("s_a", pmax=40))
     assert "the bound of s_a" in corrected_intervals(bounded, params="s_A").note["s_A"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(ps.__version__.startswith("1."), reason="the example models were saved by Pastas 2")
+def test_a_multiple_of_a_parameter_has_that_multiple_of_its_interval(reference_data):
+    table = corrected_intervals(reference_data / "network" / "B49F0232_1.pas", ["t95"])[["low", "high"]]
+    assert table.loc["t95"].to_numpy() == pytest.approx(np.log(20) * table.loc["rch_a"].to_numpy(), rel=0.05)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from ...text import listed
 from ...values import CalibError
 from ...wells.sources import StoredModel, models_at
 from ..options import ini_value, relative
@@ -15,15 +16,16 @@ from ..options import ini_value, relative
 
 def find_models(config: pytest.Config, selected: list[str], params: list[str]) -> dict[str, list[str | None]]:
     """Each file or store from the root folder, with its members."""
-    patterns, start = selected or config.option.calib_models, config.invocation_params.dir
-    if not patterns:
-        # Someone who names a file or a test wants only that; a folder or nothing takes in the project's models.
-        named = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
-        if not all(os.path.isdir(start / argument) for argument in named):  # noqa: PTH112  A test id may be too long.
-            return {}
+    here = config.invocation_params.dir
+    patterns = [(pattern, here) for pattern in (*selected, *(config.option.calib_models or ()))]
+    # Someone who names only files or tests wants only those; a folder or nothing takes in the project's models.
+    is_whole = config.args_source != pytest.Config.ArgsSource.ARGS
+    if not config.option.calib_models and (is_whole or any(os.path.isdir(here / word) for word in config.args)):  # noqa: PTH112  A test id may be too long.
         given = ini_value(config, "calib_models")
-        patterns, start = [given] if isinstance(given, str) else given, config.rootpath
-    models = [model for pattern in patterns for model in _matching(pattern, start)]
+        patterns += [(pattern, config.rootpath) for pattern in ([given] if isinstance(given, str) else given)]
+    if not patterns:
+        return {}
+    models = [model for pattern, start in patterns for model in _matching(pattern, start)]
     _require_params_match(params, models)
     found: dict[str, dict[str | None, None]] = {}
     for model in models:
@@ -40,6 +42,9 @@ def _matching(given: str, start: Path) -> Iterator[StoredModel]:
     try:
         # A link that leads nowhere is kept, so that it fails as a model and is not passed over.
         if os.path.lexists(literal):
+            names = [model.member for model in models_at(literal)] if member else []
+            if member and member not in names:
+                raise CalibError(f"It has no model {member!r}. It has {listed([str(name) for name in names], 20)}.")
             yield from models_at(literal, member or None)
         elif files := [start / match for match in sorted(matches) if not (start / match).is_dir()]:
             yield from (model for file in files for model in models_at(file))
