@@ -73,18 +73,21 @@ def watching():
 
     from pytest_coverage_calib.engine.storage import watch
 
-    model, events, listening = solved(), [], []
-
-    def solve():
-        model.solve(report=False)
+    solved()
+    events, listening = [], []
 
     sys.addaudithook(lambda *event: events.append(event) if listening else None)
     with watch.Watch():
         listening.append(True)
-        solve()
+        solved()
         listening.clear()
         spent = best_seconds(lambda: [watch._audit(*event) for event in events])
-    row(f"Watching the {len(events)} events of a fit", f"{spent:.6f}", "", f"{spent / best_seconds(solve):.2%} of it")
+    row(
+        f"Watching the {len(events)} events of building and fitting a model",
+        f"{spent:.6f}",
+        "",
+        f"{spent / best_seconds(solved):.2%} of it",
+    )
 
 
 def run():

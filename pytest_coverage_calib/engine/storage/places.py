@@ -12,11 +12,12 @@ STATELESS = frozenset(
 )
 
 _SITE_PACKAGES, _DIST_PACKAGES = f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}"
-_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep  # noqa: PTH120  Sysconfig imports and reads on first use.
+# Not from sysconfig, which imports and reads on first use. Windows keeps the compiled modules apart.
+_STANDARD_LIBRARY = (os.__file__.rpartition(os.sep)[0] + os.sep, f"{sys.base_prefix}{os.sep}DLLs{os.sep}")
 
 
 def is_standard(file: str) -> bool:
-    return file.startswith((_STANDARD_LIBRARY, "<frozen ")) and not is_in_package(file)
+    return file.startswith((*_STANDARD_LIBRARY, "<frozen ")) and not is_in_package(file)
 
 
 def is_installed(file: str) -> bool:
