@@ -175,6 +175,8 @@ class Watch:
     def _opened(self, event: str, given: str, flags: Any, frame: FrameType) -> None:
         if is_installed(given + os.sep) or given.endswith(".pyc") or given.startswith(_NOT_DATA):
             return
+        if given.lower() == os.devnull:
+            return
         if event == "os.mkdir" or (event == "open" and flags & (os.O_TRUNC | os.O_EXCL)):
             path = os.path.realpath(given)
             if event == "open" or signature_of(path) is None:
