@@ -140,7 +140,7 @@ def test_what_if_with_fewer_runs(project, example):
         Path(example(name)).write_text(EXAMPLES[name].replace(old, "runs=4"))
         printed = subprocess.check_output([sys.executable, name], text=True)
         assert len(re.findall(" 4 +(undecided|FAIL)", printed)) == rows, printed
-    assert "extra response=" in project.run(example("test_choice.py"), "--calib-replay=0").text
+    assert " response=" in project.run(example("test_choice.py"), "--calib-replay=0").text
 
 
 @pytest.mark.slow

@@ -65,13 +65,14 @@ def test_a_fault_of_twice_the_tolerance_passes_at_most_beta(rng, fits, keywords)
     assert plausible(verdicts.count("pass"), times, RISKS["beta"])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_at_the_default_risks_five_calibrated_parameters_take_at_most_450_fits(rng):
     verdicts, runs = outcomes(1500, lambda: normal_fits(rng, [0.95] * 5))
     assert plausible(1500 - verdicts.count("pass"), 1500, 0.001)
     assert runs <= 450
 
 
+@pytest.mark.long
 def test_parameters_a_point_off_the_target_settle_sooner_than_on_walds_own_line(rng):
     """That line, aimed at the target itself, takes 575 fits here."""
     assert outcomes(1000, lambda: normal_fits(rng, [0.94] * 4))[1] <= 545

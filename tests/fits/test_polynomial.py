@@ -44,7 +44,7 @@ def test_resamples_without_a_unique_fit_are_drawn_again(draws):
     assert np.abs(found - 1).max() < 10
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_cubics_table_is_reproduced_within_monte_carlo_error(published):
     def body(calib, synthetic):
         data = synthetic.polynomial(CUBIC, X, noise=White(4.5), sigma=3)

@@ -63,7 +63,7 @@ def test_a_baseline_is_read_under_the_names_and_scale_of_the_installed_pastas():
     assert replace(stored, versions={"pastas": ps.__version__}).under_current_names(renamings).columns == columns
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_renamed_parameters_saved_on_pastas_1_14_are_compared_on_2(project):
     if not (previous := os.environ.get("CALIB_PREVIOUS_PYTHON")):
         pytest.skip("CALIB_PREVIOUS_PYTHON does not name a Python with Pastas 1.14")

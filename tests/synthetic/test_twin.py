@@ -160,7 +160,7 @@ def test_held_out_heads_pass_a_right_model_fail_a_wrong_one_and_need_a_long_enou
 @NEEDS_2
 class TestExampleModels:
     @pytest.mark.parametrize("name", EXAMPLES)
-    @pytest.mark.slow
+    @pytest.mark.long
     def test_a_noise_free_twin_gives_the_truth_back(self, draws, reference_data, name):
         data = draws.like(reference_data / "models" / f"{name}.pas", noise=None)
         assert_recovers(fit_pastas(data, noise_model=False), data.truth)
@@ -185,7 +185,7 @@ class TestExampleModels:
         assert "has no noise model" in " ".join(repr(run_study(body, tol=0.05)).split())
 
     @pytest.mark.parametrize(("name", "verdict", "coverage"), [("well", "fail", 0.11), ("recharge", "pass", 0.94)])
-    @pytest.mark.slow
+    @pytest.mark.long
     def test_held_out_heads(self, reference_data, name, verdict, coverage):
         outcome = check_held_out(reference_data / "models" / f"{name}.pas", "2012")
         assert (outcome.verdict, outcome.coverage) == (verdict, pytest.approx(coverage, abs=0.03))

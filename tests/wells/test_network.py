@@ -163,7 +163,7 @@ def test_a_store_gives_the_same_figures_in_pytest_and_from_a_script(project, mod
     assert len(project.run("--calib-models=wells.zip::=A1", "--calib-replay=1").checks) == 1
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_pass_that_is_not_against_the_target_does_not_read_as_trust(models, here, tmp_path):
     options = here | {"tol": None, "bias": 2}
     for network in (

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from ...engine.recording.batch import Batch
+from ...engine.recording.batch import RANK, WORD, Batch
 from ...engine.recording.record import NO_NOTE, take
 from ...engine.recording.runner import Runner
 from ...engine.run import Job, Outcome
@@ -78,7 +78,8 @@ def _grid(batch: Batch) -> Grid:
         outcome += ", on a bound" if one.at_bound else ""
         rows.append([column.name, truth, estimate, number(float(one.stderr), ".3g"), low, high, outcome])
     rows += [
-        [name, "", number(value, ".6g"), "", "", "", ""]
+        [name.replace(WORD, "="), "", "" if WORD in name else number(value, ".6g"), "", "", "", ""]
         for name, value in zip(batch.layout.extras, batch.contents.extras[0], strict=True)
+        if RANK not in name
     ]
     return Grid(["parameter", "truth", "estimate", "stderr", "low", "high", "covered"], rows)
