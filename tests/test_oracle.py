@@ -127,7 +127,7 @@ def examples(count, number):
     return lambda test: seed(number)(limits(test))
 
 
-@pytest.mark.parametrize("effort", [1, pytest.param(2, marks=pytest.mark.long)])
+@pytest.mark.parametrize("effort", [pytest.param(1, marks=pytest.mark.slow), pytest.param(2, marks=pytest.mark.long)])
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_pass_is_inside_every_limit(route, effort, tmp_path):
     run, strategy, count = ROUTES[route]

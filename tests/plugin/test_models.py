@@ -13,6 +13,7 @@ def folder(project):
     return project.path / "models"
 
 
+@pytest.mark.slow
 def test_each_file_is_one_check_and_a_bad_one_fails_alone(project, folder):
     solved("ArNoiseModel", AR1(0.05, alpha=10)).to_file(folder / "right.pas")
     (folder / "damaged.pas").write_text("{")

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-pytestmark = pytest.mark.plugin
+pytestmark = [pytest.mark.plugin, pytest.mark.slow]
 # One replicate in 200 feels the number, so that only knowing what was read can notice it.
 CHECK = """
 @coverage_check(runs=800)

@@ -78,6 +78,7 @@ def test_a_checkout_in_another_folder_reuses_all(project, two, tmp_path, monkeyp
     assert two()[1:] == (SPOT_CHECK, SPOT_CHECK)
 
 
+@pytest.mark.slow
 def test_other_limits_judge_again_and_run_only_what_is_missing(project, two):
     stored = two("test_a.py")[0].checks[0]["runs"]
     for old, new in [
@@ -104,6 +105,7 @@ def test_a_comparison_with_a_baseline_is_reused_but_the_baseline_is_read_again(p
     assert (result.checks[0]["verdict"], fits) == ("fail", SPOT_CHECK)
 
 
+@pytest.mark.slow
 def test_a_module_that_acts_on_import_costs_the_larger_spot_check_once(project, two):
     project.write("import helper_a\nhelper_a.UNUSED = 1\ndef test_c(): pass", "test_c.py")
     two()

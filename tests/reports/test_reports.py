@@ -72,7 +72,7 @@ def test_names_stay_text_in_every_format_under_xdist(failing, monkeypatch):
     assert "script" not in summary.tags
     assert (failing.path / "r.html").read_text("utf-8").count("<script") == 1
     assert all(link.startswith("#") for link in page.links)
-    groups = ["Decision", "Intervals", "Estimates", "Estimators", "Agreement", "Bootstrap", "Bands", "Before and after"]
+    groups = ["Decision", "Intervals", "Estimates", "Estimators", "Agreement", "Draws", "Bands", "Before and after"]
     assert set(groups) <= set(page.texts)
 
     strict = json.loads((failing.path / "report.json").read_text(), parse_constant=pytest.fail)

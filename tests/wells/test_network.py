@@ -42,6 +42,7 @@ def network(models, tmp_path_factory):
     return check_models(source, quantities={"t95": lambda p: days * p["s_a"]}, **QUICK)
 
 
+@pytest.mark.slow
 def test_each_row_has_the_users_own_interval_and_its_own_verdict(network, models):
     assert network.table.columns[:9].tolist() == COLUMNS
     table = network.table.set_index(["model", "parameter"])
@@ -63,6 +64,7 @@ def test_the_figures_are_those_of_a_plain_check_of_the_twin(network, models):
     assert run_study(body, runs=int(own.runs.iloc[0])).summary.coverage.tolist() == own.coverage.tolist()
 
 
+@pytest.mark.slow
 def test_a_parameter_on_its_bound_is_judged_on_its_misses_alone(network):
     (one,) = (one for one in network.results[2].parameters if one.on_bound)
     assert (one.name, one.on_bound, one.allowed, one.bias_limit) == ("s_f", "upper", [0.85, 1], None)
@@ -77,6 +79,7 @@ def test_an_unusable_model_fails_alone_with_its_cause(network):
     assert "is not solved" in rows.reason["unsolved"]
 
 
+@pytest.mark.slow
 def test_it_shows_as_a_table_and_writes_its_files(network, tmp_path):
     assert "<td>=A1</td>" in network._repr_html_()
     assert "misses too often" in " ".join(repr(network).split())

@@ -34,6 +34,7 @@ def test_pytest_keeps_twins_held_out_heads_and_corrected_intervals(project, mode
     assert changed.checks == project.run(*args, "--calib-journal=other").checks
 
 
+@pytest.mark.long
 def test_a_store_pays_only_for_the_model_whose_series_changed(models, tmp_path):
     pytest.importorskip("pastastore")
     from stores import store_of
