@@ -81,7 +81,7 @@ def test_caps_match_an_earlier_separate_implementation(target, tol, parameters, 
     assert cap_of(Allowed.around(target, tol), parameters) == cap
 
 
-@pytest.mark.parametrize("parameters", [1, 5, 50])
+@pytest.mark.parametrize("parameters", [1, 5, pytest.param(50, marks=pytest.mark.long)])
 @pytest.mark.parametrize("band", BANDS, ids=str)
 def test_both_risks_hold_exactly(band, parameters):
     alarm, cap = ALPHA / 2 / parameters, cap_of(band, parameters)
