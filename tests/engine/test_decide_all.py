@@ -36,6 +36,7 @@ def test_failed_fits_fail_every_row_of_their_fit():
     assert [(one.verdict, "The fit fails in" in one.reason) for one in rows] == [("fail", True)] * 2 + [("pass", False)]
 
 
+@pytest.mark.slow
 def test_beside_a_row_that_fails_the_others_keep_both_risks():
     rng = np.random.default_rng(0)
     checks = [judge(normal_fits(rng, [0.3, 0.95, 0.89]), decide="all", **RISKS).result() for _ in range(400)]

@@ -33,6 +33,7 @@ def rng():
         ([0.95], 0, {"bias": Bias(abs=0.1)}),
     ],
 )
+@pytest.mark.slow
 def test_a_calibrated_check_fails_at_most_alpha(rng, coverage, correlation, keywords):
     times = 100 if len(coverage) == 50 else 500
     verdicts, _ = outcomes(times, lambda: normal_fits(rng, coverage, correlation=correlation), **RISKS, **keywords)
@@ -59,6 +60,7 @@ def test_a_calibrated_check_fails_at_most_alpha(rng, coverage, correlation, keyw
         ({"coverage": [0.99999], "failing": 0.05}, {}),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_of_twice_the_tolerance_passes_at_most_beta(rng, fits, keywords):
     times = 100 if len(fits["coverage"]) == 50 else 500
     verdicts, _ = outcomes(times, lambda: normal_fits(rng, **fits), **RISKS, **keywords)

@@ -84,6 +84,7 @@ def test_names_stay_text_in_every_format_under_xdist(failing, monkeypatch):
     assert r"_\u6c34\u4f4d" in result.text
 
 
+@pytest.mark.slow
 def test_in_a_browser_nothing_is_clipped_or_overlaps_at_either_width(failing):
     api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):

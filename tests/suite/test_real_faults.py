@@ -76,6 +76,7 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("body", "phrases"), FAULTS)
+@pytest.mark.slow
 def test_the_fault_fails_with_a_message_that_points_at_it(body, phrases):
     if body is three_point_jacobian and ps.__version__.startswith("1."):
         pytest.skip("the fault needs the solver settings of Pastas 2")
