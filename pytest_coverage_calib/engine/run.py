@@ -14,7 +14,7 @@ from .recording.alarms import Overdue
 from .result import CheckResult, Stored
 from .results.figures import result_of
 from .results.plot_data import plot_data
-from .settings import Settings
+from .settings import IN_THE_KEY, Settings
 from .sharing.hand import Hand
 from .sharing.messages import INTERRUPTED, Link, ReadBaseline, WriteBaseline
 from .sharing.owner import KilledInterpreter, Owner
@@ -101,9 +101,7 @@ def run_check(job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome
 
 
 def key_of(settings: Settings) -> Key:
-    """The other settings only judge a replicate, or say who runs it and when to stop."""
-    names = ("target", "seed", "params", "ignore", "tolerate", "timeout", "baseline", "levels", "joint")
-    return {"settings": {name: repr(getattr(settings, name)) for name in names}, "versions": foundation()}
+    return {"settings": {name: repr(getattr(settings, name)) for name in IN_THE_KEY}, "versions": foundation()}
 
 
 def _own_exception(event: ReplicateRaised, hand: Hand, known: CheckResult) -> tuple[BaseException, str]:

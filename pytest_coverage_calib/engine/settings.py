@@ -15,6 +15,8 @@ from ..values import Bias, CalibError, Width, require_number
 from .column import Column
 
 DEFAULT_BIAS = 0.25
+# These change a replicate. The others only judge it, or say who runs it and when to stop.
+IN_THE_KEY = ("target", "seed", "params", "ignore", "tolerate", "timeout", "baseline", "levels", "joint")
 
 Value = TypeVar("Value")
 
@@ -241,15 +243,19 @@ def _require_room_at_target(where: str, low: float, high: float, target: float) 
         )
 
 
+def _one_or_by_pattern(keyword: str, value: Any, limit: Callable[[str, Any], Value]) -> dict[str, Value] | Value:
+    if isinstance(value, Mapping):
+        return {pattern: limit(f"{keyword}[{pattern!r}]", value[pattern]) for pattern in _patterns(keyword, value)}
+    return limit(keyword, value)
+
+
 def _bias_limits(value: Any) -> dict[str, float | Bias | None] | float | Bias | None:
     def limit(name: str, given: Any) -> float | Bias | None:
         if given is None or isinstance(given, Bias):
             return given
         return require_number(name, given, "above 0 standard deviations, a Bias(...) or None", lambda sds: sds > 0)
 
-    if isinstance(value, Mapping):
-        return {pattern: limit(f"bias[{pattern!r}]", value[pattern]) for pattern in _patterns("bias", value)}
-    return limit("bias", value)
+    return _one_or_by_pattern("bias", value, limit)
 
 
 def _width_limits(value: Any) -> dict[str, Width | None] | Width | None:
@@ -260,9 +266,7 @@ def _width_limits(value: Any) -> dict[str, Width | None] | Width | None:
             f"{name}={given!r} cannot be used: write Width(rel=0.2) for 20% of the truth, or Width(abs=...)."
         )
 
-    if isinstance(value, Mapping):
-        return {pattern: limit(f"width[{pattern!r}]", value[pattern]) for pattern in _patterns("width", value)}
-    return limit("width", value)
+    return _one_or_by_pattern("width", value, limit)
 
 
 def _levels(value: Any, target: float) -> tuple[float, ...]:

@@ -14,7 +14,7 @@ from ...values import Array, CalibError, Estimate, Fit
 from ..column import Column
 from .record import Record
 
-# Intervals that always cover show ten times sooner here than at 95%.
+# Intervals that always cover show three times sooner here than at 95%.
 PAIR_LEVEL = 0.8
 
 View = tuple[Column, Record[float]]

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import CodeType
 from typing import NamedTuple
 
+from ..settings import IN_THE_KEY
 from .digests import text_digest
 from .places import STATELESS
 from .watch import Signature, signature_of
@@ -33,7 +34,8 @@ _JUDGING = (
     "progress",
     "save",
 )
-_IN_THE_KEY = ("target", "seed", "params", "ignore", "timeout", "baseline", "levels", "joint")
+# The key has only the names of the exceptions in tolerate=.
+_BY_VALUE = tuple(name for name in IN_THE_KEY if name != "tolerate")
 _WORD = re.compile(r"\w+")
 _STORES = {dis.opmap[name] for name in ("STORE_ATTR", "STORE_SUBSCR", "DELETE_ATTR", "DELETE_SUBSCR")}
 _CALLS = [dis.opmap[name] for name in ("CALL", "CALL_KW", "CALL_FUNCTION_EX") if name in dis.opmap]
@@ -81,7 +83,7 @@ def _essence(tree: ast.Module, call: str, test: str | None) -> str:
     dropped: list[ast.AST] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and _name_of(node.func) == call:
-            dropped += [one for one in node.keywords if one.arg in (*_JUDGING, *_IN_THE_KEY)]
+            dropped += [one for one in node.keywords if one.arg in (*_JUDGING, *_BY_VALUE)]
             node.keywords = [one for one in node.keywords if one not in dropped]
         if test and isinstance(node, ast.Call) and _name_of(node.func) == "parametrize":
             with suppress(IndexError, ValueError, TypeError):  # Each case has its own plain values in its key.
