@@ -18,7 +18,9 @@ from remote import remote_workers
 
 from pytest_coverage_calib import run_study
 
-pytestmark = [pytest.mark.plugin, pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")]
+pytestmark = pytest.mark.plugin
+KILL = 9  # SIGKILL, also in the tests' own sources. Windows lacks the name, but the number ends a process there too.
+needs_signals = pytest.mark.skipif(os.name == "nt", reason="Windows cannot send a signal that a process can handle")
 LONG = "@coverage_check(runs={runs})\ndef test_it(calib): logged(calib, os.stat('pace').st_size / 1000, names='ab')"
 
 
@@ -38,7 +40,7 @@ def start(*args):
     # A job that a shell started in the background ignores Ctrl-C, and so would its children.
     hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    return psutil.Popen(command, **output, start_new_session=True, preexec_fn=hear_ctrl_c)
+    return psutil.Popen(command, **output, start_new_session=True, preexec_fn=None if os.name == "nt" else hear_ctrl_c)
 
 
 def wait_for(condition):
@@ -75,11 +77,13 @@ def test_a_kill_at_a_random_moment_loses_nothing(project, pace, round_):
     wait_for(lambda: len(calls := peek(project)) > moment and len(dict(calls)) == 2)
     workers, owner = set(dict(peek(project))), int((project.path / "owner").read_text())
     if victim == "everything":
-        os.killpg(run.pid, signal.SIGKILL)
+        for process in (run.pid, *workers):
+            with suppress(OSError):  # A worker may have ended with its controller.
+                os.kill(process, KILL)
     else:
-        os.kill({"owner": owner, "helper": (workers - {owner}).pop(), "controller": run.pid}[victim], signal.SIGKILL)
+        os.kill({"owner": owner, "helper": (workers - {owner}).pop(), "controller": run.pid}[victim], KILL)
     output = run.communicate(timeout=120)[0]
-    assert run.returncode == (0 if victim in ("helper", "owner") else -signal.SIGKILL), output
+    assert abs(run.returncode) == (0 if victim in ("helper", "owner") else KILL), output
     wait_for(lambda: all(map(is_gone, dict(peek(project)))))
     pace(0)
     assert project.run("--calib-resume", fresh=True).checks == undisturbed
@@ -100,7 +104,7 @@ def test_a_replicate_that_kills_the_interpreter_is_named(project):
     @coverage_check(runs=800)
     def test_it(calib):
         if calib.index == 417:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), 9)
         logged(calib, 0.001)
     def test_other(): pass
     """
@@ -118,7 +122,7 @@ def test_the_owner_may_die_while_a_dead_helpers_replacement_is_collecting(projec
     open(worker, "w").close()
     if worker == "gw2":
         time.sleep(0.3)
-        os.kill(int(open("owner").read()), signal.SIGKILL)
+        os.kill(int(open("owner").read()), 9)
         while not os.path.exists("gw3"):
             time.sleep(0.01)
     if worker == "gw3":
@@ -127,7 +131,7 @@ def test_the_owner_may_die_while_a_dead_helpers_replacement_is_collecting(projec
     @coverage_check(runs=800)
     def test_it(calib, owner, helping):
         if worker in ("gw0", "gw1") and calib.index > 0:
-            os.kill(os.getpid(), signal.SIGKILL) if helping else time.sleep(100)
+            os.kill(os.getpid(), 9) if helping else time.sleep(100)
         normal(calib)
     """
     result = project.write(textwrap.dedent(source) + OWNER).run("-n2", f"--dist={scheduler}")
@@ -137,12 +141,13 @@ def test_the_owner_may_die_while_a_dead_helpers_replacement_is_collecting(projec
 
 @pytest.mark.parametrize("args", [["--max-worker-restart=0"], ["--dist=loadscope", "--max-worker-restart=1"]])
 def test_a_dead_owner_that_cannot_be_replaced_is_a_failure(project, args):
-    project.write("@coverage_check(share=False)\ndef test_it(calib): os.kill(os.getpid(), signal.SIGKILL)")
+    project.write("@coverage_check(share=False)\ndef test_it(calib): os.kill(os.getpid(), 9)")
     result = project.run("-n2", *args)
     assert result.ret != 0
     assert [check["verdict"] for check in result.checks] == ["fail"]
 
 
+@needs_signals
 @pytest.mark.parametrize(
     ("workers", "send"), [("-n0", "killpg"), ("-n2", "killpg"), ("-n2", "kill")], ids=["serial", "all", "controller"]
 )
@@ -211,17 +216,20 @@ def test_two_runs_in_one_folder_do_not_damage_each_other(project, pace):
     assert len(project.calls()) == 3
 
 
-def test_a_full_disk_or_an_unwritable_folder_still_gives_the_verdict(project):
+@pytest.mark.parametrize("fault", ["unwritable", "full"])
+def test_a_full_disk_or_an_unwritable_folder_still_gives_the_verdict(project, fault):
     project.write("@coverage_check(runs=5000)\ndef test_it(calib): normal(calib)")
-    unwritable = project.run("--calib-journal=test_it.py/journals")
-    limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
-    project.pytester.makeconftest(f"import sys\nsys.dont_write_bytecode = True\n{limit}")
-    for result in (unwritable, project.run(fresh=True)):
-        result.assert_outcomes(passed=1)
-        assert "cannot be written" in result.text
-        assert "choose another folder with --calib-journal" in result.text
+    if fault == "full":
+        pytest.importorskip("resource")
+        limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
+        project.pytester.makeconftest(f"import sys\nsys.dont_write_bytecode = True\n{limit}")
+    result = project.run(fresh=True) if fault == "full" else project.run("--calib-journal=test_it.py/journals")
+    result.assert_outcomes(passed=1)
+    assert "cannot be written" in result.text
+    assert "choose another folder with --calib-journal" in result.text
 
 
+@needs_signals
 @pytest.mark.parametrize("args", [[], ["-n2"]])
 def test_sigterm_writes_the_reports_as_ctrl_c_does(project, pace, args):
     project.write(LONG.format(runs=5000))
@@ -236,8 +244,7 @@ def test_sigterm_writes_the_reports_as_ctrl_c_does(project, pace, args):
 
 
 def test_a_terminal_gets_live_lines_that_are_erased(project, monkeypatch, pace):
-    import pty
-
+    pty = pytest.importorskip("pty")
     project.write(LONG.format(runs=800))
     pace(3)
     monkeypatch.setenv("TERM", "xterm")
