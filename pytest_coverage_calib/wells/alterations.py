@@ -97,8 +97,10 @@ def _in_place_of(own: pd.Series, series: Any, what: str, times: pd.DatetimeIndex
 
 
 def _is_monthly(series: Any) -> bool:
-    is_dated = isinstance(series, pd.Series) and isinstance(series.index, pd.DatetimeIndex) and len(series) > 2
-    return is_dated and str(pd.infer_freq(series.index)).startswith("M") and bool(series.notna().all())
+    if not (isinstance(series, pd.Series) and isinstance(days := series.index, pd.DatetimeIndex) and len(days) > 2):
+        return False
+    is_aligned = days.is_month_start.all() or days.is_month_end.all()
+    return bool(is_aligned and (np.diff(12 * days.year + days.month) == 1).all() and series.notna().all())
 
 
 def addition(given: Any) -> Callable[[np.random.Generator, pd.DatetimeIndex], Any]:
