@@ -22,3 +22,11 @@ class Column(NamedTuple):
         return not self.of and any(
             name == pattern or fnmatchcase(name, pattern) for name in (self.name, self.short_name)
         )
+
+    def as_view_of(self, sources: list["Column"]) -> "Column":
+        """The same view of renamed parameters. Its name begins with the first, and for a pair ends with the second."""
+        of = tuple(source.name for source in sources)
+        name = of[0] + self.name.removeprefix(self.of[0])
+        if len(of) == 2:
+            name = name.removesuffix(self.of[1].removeprefix(self.group)) + sources[1].short_name
+        return self._replace(name=name, short_name=name.removeprefix(self.group), of=of)

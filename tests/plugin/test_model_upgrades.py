@@ -9,7 +9,7 @@ import pastas as ps
 import pytest
 from pastas_models import solved
 
-from pytest_coverage_calib import AR1
+from pytest_coverage_calib import AR1, Estimate, Fit, run_study
 from pytest_coverage_calib.engine.column import Column
 from pytest_coverage_calib.engine.judging.baseline import Baseline
 from pytest_coverage_calib.engine.storage import baseline_file
@@ -61,6 +61,24 @@ def test_a_baseline_is_read_under_the_names_and_scale_of_the_installed_pastas():
     assert read.samples[0]["truth"] == {f"fit/{now[0]}": 4, "fit/w_b": 4 * factor}
     assert np.concatenate(read.fits).tolist() == [[1, factor], [1, factor], [1, 1]]
     assert replace(stored, versions={"pastas": ps.__version__}).under_current_names(renamings).columns == columns
+
+
+def test_levels_and_pairs_are_renamed_with_their_parameters(tmp_path):
+    def stored(names, scale):
+        def body(calib, _):
+            errors = dict(zip(names, calib.rng.normal(size=2) * scale, strict=True))
+            fit = Fit({name: Estimate(error, scale) for name, error in errors.items()}, np.eye(2) * scale**2)
+            calib.record(fit, dict.fromkeys(names, 0.0), label="fit")
+
+        run_study(body, levels=(0.5,), joint=True, runs=200, baseline=tmp_path / names[0], save=True)
+        return baseline_file.loads((tmp_path / names[0]).read_bytes(), "")
+
+    on_1, on_2 = stored(["t_1", "t_2"], 1.0), stored(["t_d", "t_f"], 0.5)
+    then, now, version = (on_2, on_1, "2.0.1") if ps.__version__.startswith("1.") else (on_1, on_2, "1.14.0")
+    read = replace(then, versions={"pastas": version}).under_current_names([("t_1", "t_d", 0.5), ("t_2", "t_f", 0.5)])
+    assert read.columns == now.columns
+    assert len(read.columns) == 6
+    assert read.fits.width == pytest.approx(now.fits.width, rel=1e-3)
 
 
 @pytest.mark.long

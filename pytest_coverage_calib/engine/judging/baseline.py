@@ -145,8 +145,12 @@ class Baseline:
         for position, column in enumerate(self.columns):
             if column.short_name in changes and not column.is_band:
                 short_name, factors[position] = changes[column.short_name]
-                name = column.name.removesuffix(column.short_name) + short_name
-                columns[position] = column._replace(name=name, short_name=short_name)
+                columns[position] = column._replace(name=column.group + short_name, short_name=short_name)
+        for position, column in enumerate(self.columns):
+            if sources := [self.positions[name] for name in column.of]:
+                columns[position] = column.as_view_of([columns[source] for source in sources])
+                if len(sources) == 1:  # A pair has no unit.
+                    factors[position] = factors[sources[0]]
 
         def truths(sample: Sample) -> dict[str, float]:
             placed = ((self.positions[name], value) for name, value in sample["truth"].items())
