@@ -60,6 +60,7 @@ class TestAnyExecutor:
     def test_stops_at_max_time_and_resumes_what_any_worker_ran(self, pool, tmp_path):
         (tmp_path / "stderr").write_text("1")
         body, options = partial(from_file, tmp_path / "stderr"), {"resume": tmp_path / "journals", "executor": pool}
+        run_study(body, runs=5, resume=tmp_path / "warm-up", executor=pool)  # A first study may take all the time.
         stopped = run_study(body, runs=100_000, max_time=1.5, **options)
         assert (stopped.verdict, stopped.result.unfinished) == ("undecided", "max_time ran out")
         resumed = run_study(body, runs=stopped.runs + 5, **options)

@@ -197,7 +197,7 @@ def test_global_generators_follow_the_replicate_and_are_given_back():
     assert len({*first.replicates.estimate, *other.replicates.estimate}) == 8000
 
 
-def test_a_timeout_is_a_failed_fit_that_the_body_cannot_swallow_and_another_timer_survives():
+def test_a_timeout_is_a_failed_fit_that_the_body_cannot_swallow():
     def body(calib, _):
         try:
             time.sleep(60 * (calib.index == 3))
@@ -205,12 +205,16 @@ def test_a_timeout_is_a_failed_fit_that_the_body_cannot_swallow_and_another_time
             pytest.fail("swallowed")
         normal(calib)
 
+    assert run_study(body, timeout=0.5, runs=20).result.failed_fits == {"over the timeout of 0.5 s": 1}
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="Windows has no timer signal")
+def test_another_timer_survives_a_timeout():
     signal.setitimer(signal.ITIMER_REAL, 500)
     try:
-        result = run_study(body, timeout=0.5, runs=20).result
+        run_study(lambda calib, _: (time.sleep(60 * (calib.index == 3)), normal(calib)), timeout=0.5, runs=20)
     finally:
         left = signal.setitimer(signal.ITIMER_REAL, 0)[0]
-    assert result.failed_fits == {"over the timeout of 0.5 s": 1}
     assert 400 < left < 499.6
 
 

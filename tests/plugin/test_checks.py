@@ -1,6 +1,7 @@
 """One check as one pytest outcome, without xdist."""
 
 import json
+import os
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -134,11 +135,8 @@ def test_a_test_with_a_long_id_can_be_selected(project):
     project.run(f"test_it.py::test_it[{'x' * 300}]").assert_outcomes(passed=1)
 
 
-def test_a_link_that_leads_nowhere_fails_as_a_model(project):
-    try:
-        (project.path / "gone.pas").symlink_to("nowhere")
-    except OSError:
-        pytest.skip("this account may not make links")
+def test_a_link_that_leads_nowhere_fails_as_a_model(project, dangling_link):
+    dangling_link(project.path / "gone.pas")
     result = project.run("--calib-models=*.pas")
     result.assert_outcomes(failed=1)
     assert "gone.pas cannot be read" in result.text
@@ -245,7 +243,7 @@ def test_the_replay_command_works_under_pyargs(project, monkeypatch):
     project.write("@coverage_check\ndef test_it(calib): normal(calib, stderr=0.2)", "site/theirs/test_it.py")
     (project.path / "site/theirs/__init__.py").touch()
     (project.path / "empty").mkdir()
-    monkeypatch.setenv("PYTHONPATH", str(project.path / "site"), prepend=":")
+    monkeypatch.setenv("PYTHONPATH", str(project.path / "site"), prepend=os.pathsep)
     command = paste("pytest --pyargs theirs", project.path / "empty").stdout.partition("truth:  ")[2].splitlines()[0]
     assert command.startswith("pytest --pyargs theirs.test_it::test_it")
     assert "never a pass" in paste(command, project.path / "empty").stdout

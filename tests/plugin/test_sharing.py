@@ -1,5 +1,6 @@
 """Real xdist sessions."""
 
+import os
 from collections import Counter
 
 import pytest
@@ -178,6 +179,8 @@ def test_pytest_timeout_is_neither_swallowed_nor_replayed(with_other_plugins, wo
     @coverage_check(runs=100_000, tolerate=Exception, timeout=1)
     def test_it(calib): logged(calib, 0.05)
     """
+    if method == "signal" and os.name == "nt":
+        pytest.skip("Windows has no timer signal")
     result = with_other_plugins.write(source).run(workers, f"--timeout-method={method}")
     result.assert_outcomes(failed=1)
     assert "Timeout" in result.checks[0]["error"]

@@ -131,10 +131,9 @@ def test_a_bad_file_fails_alone(write, text):
             found.load()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="links need rights")
-def test_a_dangling_link_fails_alone(write):
+def test_a_dangling_link_fails_alone(write, dangling_link):
     write("a.pas")
-    Path("b.pas").symlink_to("gone.pas")
+    dangling_link(Path("b.pas"))
     assert names(".") == names("*.pas") == ["a", "b"]
     with pytest.raises(CalibError, match=r"b\.pas cannot be read"):
         models_in(".")[1].load()
@@ -217,7 +216,8 @@ def test_a_bad_member_fails_alone(folder, file, content, cause):
         a.load()
 
 
-def test_a_store_objects_failure_travels(store, folder):
+def test_a_store_objects_failure_travels(store, folder, monkeypatch):
+    monkeypatch.chdir(folder)  # On Windows, pastastore cannot open a store on another drive.
     (folder / "oseries/a_well.pas").unlink()
     broken = models_in(type(store.conn)("wells", folder.parent, verbose=False))[0].portable()
     with pytest.raises(CalibError, match=r"model 'a' .*a_well.* not present"):
