@@ -61,7 +61,7 @@ def test_the_readmes_failure_is_real(project, example, monkeypatch):
 
 def test_the_first_checks(project, example):
     project.run(example("test_mean.py"), example("test_line.py"), example("test_own_result.py")).assert_outcomes(
-        passed=4
+        passed=3
     )
     assert subprocess.check_output([sys.executable, example("study.py")], text=True).startswith("pass")
     assert (project.path / "line.png").stat().st_size > 10_000

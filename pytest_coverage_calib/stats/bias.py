@@ -1,4 +1,12 @@
-"""The bias rule: a few looks at the mean error, in standard deviations of the estimate."""
+"""The bias rule: a few looks at the mean error, in standard deviations of the estimate.
+
+With d = |mean|/sd, a limit L and a false-alarm risk a, a look fails if d > L + t/sqrt(n), where t is Student's upper
+a/10 quantile. It settles if d <= L and a true bias of 2L would give so small a d with probability at most beta/5. Late
+looks can only fail.
+
+Before the last look, estimates that are all equal are measured in the standard error that they claim, because counts of
+a rare event can be equal for a while.
+"""
 
 import math
 from functools import lru_cache

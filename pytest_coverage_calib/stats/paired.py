@@ -1,4 +1,8 @@
-"""Old and new fits of the same data: what is compared, and what a change looks like."""
+"""Old and new fits of the same data: what is compared, and what a change looks like.
+
+Each aspect is judged in both directions. A step is outward if it leads away from the stored median: steps up and down
+cancel in one value, and add up in the value for outward and inward.
+"""
 
 import math
 from typing import Any, NamedTuple

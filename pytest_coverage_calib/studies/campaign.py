@@ -4,7 +4,7 @@ import logging
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -25,6 +25,7 @@ from ..values import CalibError
 from .bodies import Body, runner_of
 from .parcel import Parcel
 from .pools import Pool
+from .progress import progress_bar
 from .wording import without_flags
 
 Value = TypeVar("Value")
@@ -75,7 +76,23 @@ def _runner(parcel: Parcel[Body], settings: Settings) -> Runner:
     return runner_of(parcel.open(), settings)
 
 
-class Campaign:
+def run_campaign(
+    entries: Sequence[Entry],
+    unit: str,
+    executor: Executor | None,
+    workers: int | None,
+    deadline: float | None,
+    journals: Path | None,
+    progress: bool | None,
+) -> None:
+    with (
+        Pool(executor, workers, watching=journals is not None) as pool,
+        progress_bar(unit, unit, progress, len(entries)) as bar,
+    ):
+        _Campaign(pool, deadline, journals, bar).run(entries)
+
+
+class _Campaign:
     """Only a few checks are in hand at a time, each with a thread that judges what the workers fit."""
 
     def __init__(self, pool: Pool, deadline: float | None, journals: Path | None, bar: Any) -> None:

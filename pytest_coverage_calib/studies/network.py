@@ -21,11 +21,9 @@ from ..reports.terminal import network_text
 from ..values import STRAYED_SOLVE, CalibError
 from ..wells.quantities import check_quantities
 from ..wells.sources import models_in
-from .campaign import Campaign
+from .campaign import run_campaign
 from .display import as_html
 from .journals import journal_folder
-from .pools import Pool
-from .progress import progress_bar
 from .well import Well
 from .well_entry import WellEntry
 from .wording import as_called
@@ -110,6 +108,9 @@ def check_models(
     Pastas did not store. `max_time` is shared by all models. `baseline` is a folder of stored runs to compare with
     or, with `save`, to write. `resume` is True, or a folder, to keep the results and reuse those of unchanged models.
     Without an `executor`, all cores work.
+
+    Four fifths of `max_time` are kept as equal shares; what quick models leave goes to those that were cut short. A
+    pattern may miss some models, but not all. A store's folder or zip is only read, and needs no pastastore.
     """
     seconds = SECONDS.optional("max_time", max_time)
     deadline = seconds and time.monotonic() + seconds
@@ -131,11 +132,7 @@ def check_models(
     if settings.params is not None:  # A quantity that was asked for is judged, whichever parameters are.
         settings = replace(settings, params=(*settings.params, *patterns_of(asked)))
     entries = [WellEntry(well, settings, Path(baseline or ""), save=save) for well in wells]
-    with (
-        Pool(executor, workers, watching=journals is not None) as pool,
-        progress_bar("models", "models", progress, len(wells)) as bar,
-    ):
-        Campaign(pool, deadline, journals, bar).run(entries)
+    run_campaign(entries, "models", executor, workers, deadline, journals, progress)
     return Network([as_called(entry.completed()) for entry in entries])
 
 

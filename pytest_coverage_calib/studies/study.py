@@ -94,6 +94,9 @@ def run_study(
     `workers` is how many ranges to keep with the executor at a time. `baseline` is the path of a stored run to
     compare with or, with `save`, to write. After `max_time` seconds the study is undecided. `resume` is True, or a
     folder, to keep the replicates and go on from those of an earlier call. `progress` turns the bar on or off.
+
+    One replicate also runs in this process, and an executor that gives another result for it is refused. The study
+    returns when all that it submitted has ended, or five seconds after `max_time`. Too few `runs` leave it undecided.
     """
     if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest a baseline has no test to be named after. Pass its path as baseline=.")

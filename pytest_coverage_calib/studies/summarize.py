@@ -27,6 +27,9 @@ def summarize(table: "pd.DataFrame", **keywords: Any) -> "pd.DataFrame":
     The table has a row for each replicate and parameter, with the columns `estimate`, `truth`, and `stderr` or
     `low` and `high`; and optionally `parameter`, `label`, `replicate`, `df` and `nuisance`. Rows that depend on
     each other are refused. A few gaps in the replicate numbers count as failed fits, and add the column `missing`.
+
+    Neighbours are found by `replicate`, or else by a column of dates, or else by the index. Give a failed fit a row
+    with a NaN estimate.
     """
     if (settings := Settings.parse(keywords)).levels or settings.joint:
         raise CalibError(

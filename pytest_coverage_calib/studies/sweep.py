@@ -23,12 +23,10 @@ from ..reports.terminal import Terminal
 from ..text import label_of
 from ..values import CalibError
 from .bodies import Body
-from .campaign import Campaign, Entry
+from .campaign import Entry, run_campaign
 from .display import as_html
 from .journals import identity_of, journal_folder, source_of
 from .parcel import Parcel
-from .pools import Pool
-from .progress import progress_bar
 from .wording import as_called
 
 if TYPE_CHECKING:
@@ -100,6 +98,9 @@ def sweep(
     """Check `function(calib, synthetic, **design)` for each combination of the grid's values.
 
     It takes the marker's `keywords`, and the others as `check_models` does. Without an `executor`, all cores work.
+
+    A dict in place of a list gives its values labels. A design that cannot run has the verdict "error", and the others
+    go on.
     """
     seconds, journals = SECONDS.optional("max_time", max_time), journal_folder(resume)
     deadline = seconds and time.monotonic() + seconds
@@ -114,11 +115,7 @@ def sweep(
         )
         for chosen in product(*values.values())
     ]
-    with (
-        Pool(executor, workers, watching=journals is not None) as pool,
-        progress_bar("designs", "designs", progress, len(designs)) as bar,
-    ):
-        Campaign(pool, deadline, journals, bar).run(designs)
+    run_campaign(designs, "designs", executor, workers, deadline, journals, progress)
     results = [as_called(design.result) for design in designs]
     if all(result.error for result in results):
         raise CalibError(f"No design could run. With {results[0].id}: {results[0].error}")

@@ -14,6 +14,7 @@ class Weather(NamedTuple):
 
 
 def default_weather() -> Weather:
+    """Made-up days like De Bilt's, for 1980 to 2019: about 840 mm of rain and 565 of evaporation a year."""
     with (files(__package__) / "weather.csv").open("rb") as file:
         table = pd.read_csv(file, comment="#")
     table.index = pd.date_range("1980-01-01", periods=len(table), freq="D", unit="ns")

@@ -46,6 +46,8 @@ def check_held_out(
 
     `split` defaults to three quarters of the way through the record. A pass rules out that such intervals
     hold `floor` or less of the heads, by default 0.7 of the level.
+
+    Heads with a weight of 0 do not count. `solve` has the keywords that Pastas did not store.
     """
     floor = floor_for(level, floor)
     original = original_of(model_or_path, solve)

@@ -22,6 +22,11 @@ def check_band(band: Any, heads: Any, *, level: float = 0.95, floor: float | Non
 
     `band` is two columns or a (low, high) pair, and `heads` a Series with dates. A pass rules out that such
     intervals hold `floor` or less of the heads, by default 0.7 of the level.
+
+    Heads that are NaN are left out, and repeated rows count once. Time zones are matched if both have one, and else
+    read as the clock shows. A band at other times is interpolated, but not beyond its ends or across a gap of over 1.5
+    usual steps. One that lacks over half of the heads is refused. It fails whatever the autocorrelation if most heads
+    lie over 3.7 of its standard deviations from its middle.
     """
     floor = floor_for(level, floor)
     values, index = one_series("heads", heads), index_of(heads)

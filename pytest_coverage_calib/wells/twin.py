@@ -20,6 +20,8 @@ from .quantities import quantities_of
 
 @dataclass(frozen=True, eq=False)
 class Twin:
+    """One simulated record of a real model: its `head`, and the `truth` that it was made with."""
+
     truth: dict[str, float]
     head: pd.Series
     _original: Original

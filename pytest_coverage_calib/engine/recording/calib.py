@@ -26,6 +26,8 @@ _MOST_CHAINS_FIRST = 8
 
 
 class Calib:
+    """The `calib` fixture, which records the fits of the replicate that is running."""
+
     def __init__(self, replicate: Replicate, settings: Settings) -> None:
         self._replicate = replicate
         self._settings = settings
@@ -58,6 +60,10 @@ class Calib:
         `fit` is a solved Pastas model, a result of `fit_polynomial`, lmfit or statsmodels, a (popt, pcov) pair,
         or {name: Estimate}. A `label` tells estimators of the same data apart; `extra` has figures or words to show.
         `burn` is the steps to drop from the chain of an emcee sampler, or of a model that was solved with one.
+
+        SciPy's results take the order of `truth`, as does an emcee sampler without `parameter_names`; a robust `loss`
+        has no covariance and is refused. An lmfit parameter with an `expr` is read if it has a truth. A mixed model's
+        variances are in the data's units. A Pastas solver of your own must set `self.result`, with `success` in it.
         """
         replicate, level = self._replicate, self.level
         replicate.index  # noqa: B018  It raises outside a replicate.
@@ -120,6 +126,9 @@ class Calib:
         """Record a pointwise band: two columns, or a (low, high) pair.
 
         The whole is judged, and each quarter and season of it, or else each of `stretches`: {name: booleans}.
+
+        Series go by their index, and anything else by position. NaN, None, NA and masked values are missing points. In
+        a pattern, the band's name matches all its stretches.
         """
         replicate = self._replicate
         replicate.index  # noqa: B018

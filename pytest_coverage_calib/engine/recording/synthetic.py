@@ -44,7 +44,15 @@ class Synthetic:
         tmax: Any = None,
         times: Any = None,
     ) -> "Heads":
-        """The level `d` plus the response to `rain + f * evap`: Gamma, or exponential without `n`."""
+        """The level `d` plus the response to `rain + f * evap`: Gamma, or exponential without `n`.
+
+        The step response is A P(n, t/a), with P the regularised incomplete gamma function, and is cut off at 0.999 A. A
+        step's rain already acts on that step's head, and `times` between steps are interpolated. tmax="1999" takes in
+        all of 1999.
+
+        Rain may be unsorted, repeat rows, have NaN at its ends, or be in a time zone, whose clock times are kept. Gaps,
+        conflicting duplicates and too short a warm-up are errors.
+        """
         from ...synthetic.heads import Heads, Recipe, aquifer_for
 
         aquifer = aquifer_for(Recipe(name, A, a, d, n, f, tmin, tmax), rain, evap, times)
@@ -55,7 +63,10 @@ class Synthetic:
         return Heads(head, Truth(aquifer.recipe.truth, noise), aquifer, None)
 
     def polynomial(self, coefficients: Any, x: Any, *, noise: Noise, sigma: Any = None) -> Polynomial:
-        """Highest power first. `sigma` is the error that the fit is told, by default the true one."""
+        """Highest power first. `sigma` is the error that the fit is told, by default the true one.
+
+        `sigma` is a number, a vector or a covariance matrix.
+        """
         coefficients, x = numbers("coefficients", coefficients), numbers("x", x)
         clean = np.polyval(coefficients, x)
         y = clean + self._draw(noise, x, clean)
@@ -85,6 +96,11 @@ class Synthetic:
         function `(rng, times)` to `add`, or to be fitted with the structure of the model `fit_as`.
 
         A model that was solved with Emcee needs `burn`, and may have its `truth` drawn from its "prior".
+
+        `times` has at most one head in each model step; wild or weighted noise needs the model's own times. `stresses`
+        goes by the name of the series, of its stress model, or "prec", "evap" or "temp"; the model's own fills the
+        warm-up. A Series to `add` is interpolated if it spans the heads, and else must have dates of heads. `fit_as`
+        need not be solved, and brings its stresses and start values.
         """
         from ...fits.pastas_names import renamings
         from ...wells.alterations import addition

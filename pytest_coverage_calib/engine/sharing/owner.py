@@ -1,4 +1,8 @@
-"""The worker that was given a check: it takes leases like any helper, but also reads all results in index order."""
+"""The worker that was given a check: it takes leases like any helper, but also reads all results in index order.
+
+An exception is an event in that order too: the lowest wins, and those past the verdict are ignored. The owner repeats a
+helper's to get its traceback and output.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress

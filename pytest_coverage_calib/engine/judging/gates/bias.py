@@ -1,4 +1,8 @@
-"""The mean error within its limit, at a few looks."""
+"""The mean error within its limit, at a few looks.
+
+A limit in units is taken over the measured spread, so its cap is set at the first look, and raised if the spread
+outgrows it. Once there is a far value an earlier settlement no longer counts: the test must hold at the verdict.
+"""
 
 import math
 
