@@ -104,6 +104,10 @@ def _about_the_fit(profiler: Profiler, name: str) -> str:
             f"The residuals do not bear out the model's noise parameters; with their own, the estimate is {value:.4g}."
         )
     is_same_objective = original.noise_model != "arma" and not {"loss", "f_scale"} & original.settings.keys()
-    if is_same_objective and profile.deviance(likelihood, likelihood.stored) - best.deviance > _BETTER:
+    # A gain from the decay time alone is none: that of `stored` is ours, and not the model's.
+    stored = min(
+        profile.deviance(likelihood, x) for x in (likelihood.stored, np.append(likelihood.stored[:-1], best.x[-1]))
+    )
+    if is_same_objective and stored - best.deviance > _BETTER:
         return f"There is a better optimum than the stored one, at {value:.4g}; solve the model again from there."
     return ""

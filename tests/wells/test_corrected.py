@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pastas as ps
 import pytest
-from pastas_models import COMPONENTS, EVAP, PUMPS, RAIN, solved
+from pastas_models import COMPONENTS, EVAP, PUMPS, RAIN, TIMES, solved
 from scipy import stats
 
 from pytest_coverage_calib import AR1, CalibError, White, check_models, corrected_intervals, fit_pastas, run_study
@@ -109,6 +109,13 @@ def test_the_notes_name_a_bound_a_missing_noise_model_and_a_better_optimum(monke
 
     hasty = solved(noise=AR1(0.1, alpha=30), ftol=0.5)
     assert "better optimum" in corrected_intervals(hasty, params="s_a", solve={"ftol": 0.5}).note["s_a"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_weights_that_the_noise_does_not_follow_make_no_better_optimum(seed):
+    weights = pd.Series(np.where(np.arange(len(TIMES)) < len(TIMES) / 2, 0.5, 1.0), TIMES)
+    model = solved(noise=AR1(0.05, alpha=30), seed=seed, weights=weights)
+    assert "better optimum" not in corrected_intervals(model, params="s_a", solve={"weights": weights}).note["s_a"]
 
 
 @pytest.mark.parametrize(
