@@ -25,6 +25,7 @@ jobs:
           path: .calib-journal
           key: calib-gate-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: calib-gate-
+      # Stored models are checked only if pytest.ini names them, as in "calib_models = models/*.pas".
       - run: >-
           pytest -n auto --calib-resume --calib-journal=.calib-journal --calib-max-time=1500
           --calib-markdown="$GITHUB_STEP_SUMMARY" --calib-html=calibration.html

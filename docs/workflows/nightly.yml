@@ -27,6 +27,7 @@ jobs:
           path: .calib-journal
           key: calib-journal-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: calib-journal-
+      # Stored models are checked only if pytest.ini names them, as in "calib_models = models/*.pas".
       - run: >
           pytest -n auto -m coverage_check
           --calib-seed=random --calib-runs=10000

@@ -66,12 +66,17 @@ class Survey:
         return sorted(as_seen_by_user(config, path) for path in found if path not in used)
 
     def _was_looked_for(self, baseline: Path) -> bool:
-        """Not if its test file was skipped or ignored, or if the command line chose the models."""
+        """Not if its test file was skipped or ignored, or if the command line chose other models than its own."""
         config = self._config
         if baseline.parent.name == MODEL_BASELINES:
             is_chosen = config.option.calib_models or any(
                 MODEL_TEST in str(word) for word in config.invocation_params.args
             )
-            return config.stash[OPTIONS].models_baseline and not is_chosen
+            return config.stash[OPTIONS].models_baseline and (not is_chosen or self._has_lost_its_model(baseline))
         module = baseline.parents[2] / f"{baseline.parent.name}.py"
         return not module.exists() or relative(module, config.rootpath) in self._collected
+
+    def _has_lost_its_model(self, baseline: Path) -> bool:
+        from ..engine.storage.baseline_file import check_of
+
+        return not (self._config.rootpath / check_of(baseline).partition("::")[0]).exists()

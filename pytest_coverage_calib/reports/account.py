@@ -65,7 +65,7 @@ def account_of(result: CheckResult) -> Account:
         _headlines(result),
         cause and in_own_terms(f"Likely cause: {cause.text}", result),
         table,
-        _legend(table),
+        legend_of(table),
         notes(result),
         oddities,
     )
@@ -106,8 +106,9 @@ def _so_far(result: CheckResult) -> list[str]:
     ]
 
 
-def _legend(table: grids.Grid) -> str:
-    shown = {*table.header, *(row[-1] for row in table.rows)}
+def legend_of(table: grids.Grid, header: list[str] | None = None) -> str:
+    """`header` has the columns that were shown, if not all."""
+    shown = {*(header or table.header), *(row[-1] for row in table.rows)}
     return " ".join(text for word, text in _LEGEND.items() if word in shown)
 
 

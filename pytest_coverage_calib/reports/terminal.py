@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..engine.result import CheckResult, RunResult
-from ..text import counted, percent_beside, printable
+from ..text import allowed_range, counted, percent_beside, printable
 from . import corrected, grids, held_out, overview, sweeps
-from .account import Account, account_of, tally
+from .account import Account, account_of, legend_of, tally
 from .notes import alteration, cautions
 from .rows import name_of, reason_of, worst_parameter
 
@@ -78,12 +78,12 @@ class Terminal:
         account = account_of(result)
         advice = [account.cause] if account.cause else []
         look = [f"Look at {odd.what}:  {odd.command}" for odd in account.oddities[:1] if odd.command]
+        table = self.table(account.table)
+        legend = legend_of(account.table, [name for name in account.table.header if table and name in table[0]])
         blocks = [
             self._paragraphs(account.headlines + advice),
-            self.table(account.table),
-            self._paragraphs([f"{account.verdict}: {account.standing}. {account.legend}"])
-            if account.table.rows
-            else [],
+            table,
+            self._paragraphs([f"{account.verdict}: {account.standing}. {legend}"] if table else []),
             self._extras(result),
             self._paragraphs([*account.notes, corrected.advice([result])]),
             self._paragraphs(look),
@@ -134,6 +134,8 @@ class Terminal:
             facts.append(f"seed {result.seed}")
         if with_worst and (worst := worst_parameter(result)):
             facts.append(f"worst {worst.name} {percent_beside(worst.coverage, worst.allowed or ())}")
+            if worst.allowed and not worst.allowed[0] <= result.target <= worst.allowed[1]:
+                facts[-1] += f" ({allowed_range(*worst.allowed)} is expected)"
         facts = [", ".join(facts), *cautions(result)]
         return printable(f"{grids.verdict_word(result)}  {name}  {'; '.join(facts)}".rstrip(), self.encoding)
 
@@ -166,6 +168,7 @@ class Terminal:
             yield result.verdict, self._one_line(result, name_of(result), with_worst=not own)
             lines = [] if overview.is_told_by_its_parameters(result) else self.paragraph(reason_of(result), "  ")
             lines += [line for _ in own for line in next(remaining)]
+            lines += self.paragraph(account_of(result).cause or "", "  ") if result.verdict == "fail" else []
             if result.held_out:
                 lines += self.paragraph(f"Held-out heads: {held_out.in_brief(result.held_out)}", "  ")
             yield from (("", line) for line in lines + self._paragraphs(_beside_one_line(result), "  "))

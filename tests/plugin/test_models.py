@@ -1,3 +1,6 @@
+import re
+import shutil
+
 import pytest
 from pastas_models import solved
 
@@ -58,3 +61,22 @@ def test_a_recalibrated_model_is_told_apart_from_one_that_got_worse(project, fol
     assert "RECALIBRATED" in result.text
     assert "looks worse" not in result.text
     assert result.checks[0]["baseline"]["recalibrated"]
+
+
+@pytest.mark.slow
+def test_a_baseline_tells_of_a_lost_noise_model_and_a_lost_file(project, folder):
+    args = ["--calib-models=models/*.pas", "--calib-models-against=baseline"]
+    noise, path = AR1(0.05, alpha=60), folder / "no noise model.pas"
+    solved("ArNoiseModel", noise).to_file(path)
+    project.run(*args, "--calib-save", "--calib-runs=101").assert_outcomes(passed=1)
+    solved("Exponential", noise).to_file(path)
+    text = project.run(*args).text
+    assert re.search(r"no longer has noise_alpha\. Its interval of \w+ is narrower than any in the baseline", text)
+    other = shutil.copy(path, folder / "other.pas")
+    assert "No test uses" not in project.run(f"--calib-models={other}", args[1]).text
+    path.unlink()
+    assert "No test uses these baselines" in project.run(*args).text
+
+
+def test_a_report_of_no_checks_says_so(project):
+    assert "No check ran" in project.write("def test_plain(): pass").run().text

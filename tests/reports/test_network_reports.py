@@ -101,6 +101,23 @@ def test_the_table_of_models_fits_the_terminal(width):
     assert max(map(len, network_text(RUN.checks, width).splitlines())) <= width
 
 
+def test_a_network_names_the_likely_cause():
+    gain = replace(parameter("gain", 0.5, "low", widen=3.0), autocorrelation=0.8, se_over_sd=0.33, source="pastas")
+    assert "no noise model" in " ".join(network_text([well("bare", gain)], 100).split())
+
+
+def test_a_pass_far_from_the_target_says_that_this_is_expected():
+    low = replace(GOOD.parameters[0], coverage=0.17, allowed=[0.05, 0.3])
+    check = replace(GOOD, model=None, held_out=None, parameters=[low])
+    assert "worst gain 17.0% (5% to 30% is expected)" in FORMATS["terminal"](RunResult([check]))
+
+
+@pytest.mark.parametrize(("width", "count"), [(50, 0), (200, 2)])
+def test_the_legend_explains_only_columns_that_fit(width, count):
+    check = replace(GOOD, parameters=[replace(GOOD.parameters[0], half_width=10.0)])
+    assert Terminal(width).failure(check).count("half-width") == count
+
+
 def test_a_passing_check_is_one_line_that_keeps_its_cautions():
     check = replace(GOOD, model=None, held_out=None, findings=["A pass rules out much.", "A close call for gain."])
     assert FORMATS["terminal"](RunResult([check])) == "PASS  id of good  400 runs, worst gain 95.0%; close call"

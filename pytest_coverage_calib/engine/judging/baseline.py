@@ -8,6 +8,7 @@ from typing import NotRequired, TypedDict, cast
 import numpy as np
 
 from ...stats.paired import Fits
+from ...text import listed
 from ...values import CalibError
 from ..column import Column
 from ..recording.record import NO_NOTE, Fingerprint
@@ -128,8 +129,8 @@ class Baseline:
                 if note.twins:
                     raise Recalibrated(
                         f"The model was recalibrated or changed since its baseline: {moved}. Its twins are other "
-                        "data now, so this does not say that its uncertainty got worse. Store a new baseline with "
-                        f"--calib-save.{self._upgrades()}"
+                        f"data now, so they cannot be compared.{self._plain_changes(table, index)} Check it against "
+                        f"the target, and then store a new baseline with --calib-save.{self._upgrades()}"
                     )
                 raise CalibError(f"The baseline is of another experiment: {moved}. {ACCEPT}")
         if cause := _data_difference(then["data"], now["data"]):
@@ -159,6 +160,22 @@ class Baseline:
         samples: list[Sample] = [{**sample, "truth": truths(sample)} for sample in self.samples]
         fits = self.fits._replace(error=self.fits.error * factors, width=self.fits.width * factors)
         return replace(self, columns=columns, samples=samples, fits=fits, converted=True)
+
+    def _plain_changes(self, table: Table, index: int) -> str:
+        """What one replicate shows without a pair."""
+        names = [column.name for column in table.layout.columns]
+        lost = [name for name in self.positions if name not in names]
+        told = f" It no longer has {listed(lost)}." if lost else ""
+        for name, width in zip(names, table.fits(slice(index, index + 1), slice(None)).width[0], strict=True):
+            stored = self.fits.width[:, self.positions[name]] if name in self.positions else np.empty(0)
+            stored = stored[stored > 0]
+            if len(stored) and (width < stored.min() or width > stored.max()):
+                size = "narrower" if width < stored.min() else "wider"
+                ratio = width / np.median(stored)
+                return (
+                    f"{told} Its interval of {name} is {size} than any in the baseline: {ratio:.2g} times their median."
+                )
+        return told
 
     def _upgrades(self) -> str:
         return "".join(f" {name} went from {old} to {new}." for name, (old, new) in self.version_changes().items())

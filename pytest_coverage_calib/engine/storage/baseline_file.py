@@ -4,6 +4,8 @@ import json
 import math
 import re
 import zlib
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -78,6 +80,13 @@ def _content(lines: list[str]) -> list[str]:
 
 def _checksum(content: list[str]) -> str:
     return f"{zlib.crc32(' '.join(' '.join(content).split()).encode()):08x}"
+
+
+def check_of(path: Path) -> str:
+    """Without reading its rows. Empty if the file does not say."""
+    with suppress(OSError, ValueError), path.open(encoding="utf-8-sig") as lines:
+        return next((str(json.loads(line.partition(":")[2])) for line in lines if line.startswith("check:")), "")
+    return ""
 
 
 def loads(stored: bytes | None, name: str) -> Baseline:

@@ -151,6 +151,10 @@ class Controller:
             run.resume = self._resume_command()
         if options.save and not any(result.mode == "save" for result in run.checks):
             run.remarks.append("--calib-save wrote nothing: no selected check has baseline=True.")
+        if not run.checks and not run.not_run:
+            run.remarks.append(
+                "No check ran. To check stored models, give --calib-models or the ini setting calib_models."
+            )
         self._written, complete = write_reports(options.reports, run) if options.reports else ([], True)
         if not complete and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
