@@ -90,7 +90,13 @@ def test_saved_on_pastas_1_14_and_compared_on_2(project, example):
 
 @pytest.mark.slow
 def test_bands_derived_quantities_and_real_heads(project, example, well):
-    project.run("-n2", example("test_forecast.py"), example("test_real_heads.py")).assert_outcomes(passed=2)
+    project.run(example("test_real_heads.py")).assert_outcomes(passed=1)
+    assert re.search(r"forecast:4/4 .* t95 ", project.run(example("test_forecast.py"), "--calib-replay=0").text)
+
+
+@pytest.mark.long
+def test_the_forecast_to_its_verdict(project, example, well):
+    project.run("-n2", example("test_forecast.py")).assert_outcomes(passed=1)
 
 
 @pytest.mark.slow

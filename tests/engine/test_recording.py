@@ -210,9 +210,13 @@ def test_a_timeout_is_a_failed_fit_that_the_body_cannot_swallow():
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="Windows has no timer signal")
 def test_another_timer_survives_a_timeout():
+    def body(calib, _):
+        time.sleep(60 * (calib.index == 3))
+        normal(calib)
+
     signal.setitimer(signal.ITIMER_REAL, 500)
     try:
-        run_study(lambda calib, _: (time.sleep(60 * (calib.index == 3)), normal(calib)), timeout=0.5, runs=20)
+        run_study(body, timeout=0.5, runs=20)
     finally:
         left = signal.setitimer(signal.ITIMER_REAL, 0)[0]
     assert 400 < left < 499.6

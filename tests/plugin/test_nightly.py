@@ -66,7 +66,9 @@ def remarks(result):
     return " ".join(result.report["execution"][0]["remarks"])
 
 
-@pytest.mark.parametrize("round_", [1, *(pytest.param(number, marks=pytest.mark.slow) for number in (0, *range(2, 8)))])
+@pytest.mark.parametrize(
+    "round_", [1, *(pytest.param(n, marks=pytest.mark.slow if n < 4 else pytest.mark.long) for n in (0, *range(2, 8)))]
+)
 def test_a_kill_at_a_random_moment_loses_nothing(project, pace, round_):
     victim = ["helper", "owner", "everything", "controller"][round_ % 4]
     project.write(LONG.format(runs=800).replace("calib): ", "calib, owner): ") + OWNER)
