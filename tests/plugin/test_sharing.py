@@ -92,6 +92,7 @@ def test_share_false_and_dist_each_do_not_share(project):
     assert len(project.calls()) == 1600
 
 
+@pytest.mark.slow
 def test_helpers_that_cannot_give_the_same_results_withdraw(project):
     source = """
     @pytest.fixture

@@ -55,6 +55,7 @@ def test_each_row_has_the_users_own_interval_and_its_own_verdict(network, models
     assert "misses too often" in table.reason["=A1", "s_A"]
 
 
+@pytest.mark.slow
 def test_the_figures_are_those_of_a_plain_check_of_the_twin(network, models):
     def body(calib, synthetic):
         data = synthetic.like(models["=A1"])
@@ -72,6 +73,7 @@ def test_a_parameter_on_its_bound_is_judged_on_its_misses_alone(network):
     assert "upper bound" in one.reason
 
 
+@pytest.mark.slow
 def test_an_unusable_model_fails_alone_with_its_cause(network):
     rows = network.models.set_index("model")
     assert rows.verdict.drop("bounded").tolist() == ["pass", "fail", "error", "error"]
