@@ -164,8 +164,9 @@ def test_in_a_browser_the_table_sorts_by_keyboard_and_fits_a_phone():
         assert page.evaluate((Path(__file__).parents[2] / "fixtures" / "layout_faults.js").read_text()) == []
 
         ends = {"stated_low": -0.001469, "stated_high": -0.0008713, "low": -0.00154, "high": -0.0008745, "note": ""}
-        page.set_viewport_size({"width": 1080, "height": 900})
         page.set_content(
             to_html(RunResult([well("B49F0232_1", replace(parameter("constant_d", 0.95), **ends)), SHORT]))
         )
-        assert page.evaluate("document.documentElement.scrollWidth") <= 1080
+        for width in (1080, 1140, 1280):
+            page.set_viewport_size({"width": width, "height": 900})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
