@@ -1,5 +1,6 @@
 """The user's executor, or processes of our own on all cores."""
 
+import warnings
 from concurrent.futures import Executor
 from typing import Self
 
@@ -18,7 +19,10 @@ class Pool:
 
     def _start(self, workers: int | None) -> Executor:
         import loky
+        from loky.backend.process import LokyProcess
 
+        # Without pgrep, as in slim containers, loky calls a `kill` that fails on POSIX, and Python never exits.
+        LokyProcess.kill = LokyProcess.terminate
         size = loky.cpu_count() if workers is None else require_whole("workers", workers, 1, 10_000)
         executor: Executor = loky.ProcessPoolExecutor(size, initializer=watch_for_good if self._watching else None)
         return executor
@@ -32,7 +36,10 @@ class Pool:
     def stop(self) -> None:
         """Also ends a fit that hangs in compiled code."""
         if self.is_own:
-            self.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]  # Loky's own keyword.
+            with warnings.catch_warnings():
+                # Without pgrep or taskkill loky ends only the workers. Requiring psutil would change users' -n auto.
+                warnings.filterwarnings("ignore", "Failed to kill subprocesses")
+                self.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]  # Loky's own keyword.
 
     def renew(self) -> None:
         """After a worker has died, which breaks a whole pool."""
