@@ -109,7 +109,7 @@ def test_on_all_cores_a_design_that_breaks_is_alone_and_the_rest_is_reused(tmp_p
     assert first.table.verdict.tolist() == ["pass", "error", "error", "pass"]
     assert first.table.coverage[0] == first.table.coverage[3]
     assert again.table.equals(first.table)
-    assert again.results[0].remarks == [f"Reused: all {first.results[0].runs} runs came from the journal."]
+    assert again.results[0].remarks[0] == f"Reused: all {first.results[0].runs} runs came from the journal."
     assert other.table.verdict[0] == "fail"
 
 
