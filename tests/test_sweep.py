@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -95,7 +96,10 @@ def test_a_grid_that_cannot_be_used_is_named(here, grid, message):
 
 
 @pytest.mark.slow
-def test_on_all_cores_a_design_that_breaks_is_alone_and_the_rest_is_reused(tmp_path):
+def test_on_all_cores_a_design_that_breaks_is_alone_and_the_rest_is_reused(tmp_path, monkeypatch):
+    # An earlier test's pool leaves this loaded, which counts as having started a process.
+    monkeypatch.delitem(sys.modules, "multiprocessing.popen_spawn_posix", raising=False)
+
     def run(stderr):
         def body(calib, synthetic, kind):
             assert kind != "raises"
@@ -109,7 +113,7 @@ def test_on_all_cores_a_design_that_breaks_is_alone_and_the_rest_is_reused(tmp_p
     assert first.table.verdict.tolist() == ["pass", "error", "error", "pass"]
     assert first.table.coverage[0] == first.table.coverage[3]
     assert again.table.equals(first.table)
-    assert again.results[0].remarks[0] == f"Reused: all {first.results[0].runs} runs came from the journal."
+    assert again.results[0].remarks == [f"Reused: all {first.results[0].runs} runs came from the journal."]
     assert other.table.verdict[0] == "fail"
 
 
