@@ -1,13 +1,13 @@
-"""What a commit costs under --calib-resume, and what watching costs. It ends with the two goals for a fresh check.
+"""What a commit costs under --calib-resume and --calib-quick. It ends with the two goals for a fresh check.
 
 The plain loops are timed on a part of their 1000 fits, with the rest added at the same pace.
 """
 
 import shutil
-import sys
+from importlib.util import find_spec
 from pathlib import Path
 
-from commands import OURS, average, best_seconds, header, measure, row, scratch
+from commands import OURS, average, header, measure, row, scratch
 from rivals import FIVE
 
 PART = 100
@@ -27,19 +27,20 @@ def show(work, cost, against):
 
 
 def edit(path, old, new):
-    path.write_text(path.read_text().replace(old, new))
+    assert old in path.read_text("utf-8")
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
 
 
 def five(folder):
     shutil.copy(SUITE, folder / "test_five.py")
+    # In the working folder, this copy is the one that is imported.
+    own = shutil.copytree(Path(find_spec("pastas").origin).parent, folder / "pastas")
     command = [*OURS, "-n2", "--calib-resume", "test_five.py", "-k", "noise_model"]
     plain = loop(folder, *FIVE)
     show("Five experiments, fresh", measure(folder, *command), plain)
-    edit(folder / "test_five.py", "R2", "rsq")
-    (folder / "script.py").write_text("print()")
-    show("The same after edits to another test and a script", measure(folder, *command), plain)
-    edit(folder / "test_five.py", "tol=0.03", "tol=0.04")
-    show("The same with `tol` widened", measure(folder, *command), plain)
+    edit(own / "model.py", "import numpy as np", "import numpy as np  # A new comment")
+    show("Resumed after an edit to Pastas that changes no figure", measure(folder, *command), plain)
+    show("The same, quick", measure(folder, *command, "--calib-quick"), plain)
 
 
 def models(folder):
@@ -50,7 +51,8 @@ def models(folder):
     for workload in folder.glob("test_*.py"):
         workload.unlink()
     for number in range(MODELS + 1):
-        solved("Exponential", White(0.05), seed=number).to_file(folder / f"well{number}.pas")
+        component = ("Exponential", "Gamma", "Linear", "Hantush")[number % 4]
+        solved(component, White(0.02 + number / 5000), seed=number).to_file(folder / f"well{number}.pas")
     (folder / f"well{MODELS}.pas").rename(folder / "spare")
     command = [*OURS, "-n2", "--calib-resume", "--calib-models=*.pas", "--calib-models-tol=0.1"]
     fresh = measure(folder, *command).seconds
@@ -68,31 +70,8 @@ def fresh(folder):
     show("Against its baseline, fresh", average([measure(folder, *stored) for _ in range(2)]), plain)
 
 
-def watching():
-    from pastas_models import solved
-
-    from pytest_coverage_calib.engine.storage import watch
-
-    solved()
-    events, listening = [], []
-
-    sys.addaudithook(lambda *event: events.append(event) if listening else None)
-    with watch.Watch():
-        listening.append(True)
-        solved()
-        listening.clear()
-        spent = best_seconds(lambda: [watch._audit(*event) for event in events])
-    row(
-        f"Watching the {len(events)} events of building and fitting a model",
-        f"{spent:.6f}",
-        "",
-        f"{spent / best_seconds(solved):.2%} of it",
-    )
-
-
 def run():
     header("Work", "Seconds", "Against, s", "Times")
-    watching()
     for part in (five, fresh, models):
         with scratch() as folder:
             part(folder)

@@ -1,6 +1,6 @@
 """Print the tables of docs/performance.md.
 
-python benchmarks/run.py [rivals] [error_rates] [overheads] [scaling] [network] [reuse]
+python benchmarks/run.py [rivals] [error_rates] [overheads] [scaling] [network] [reuse] [stale_risk]
 """
 
 import logging
@@ -9,7 +9,7 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("rivals", "error_rates", "overheads", "scaling", "network", "reuse")
+PARTS = ("rivals", "error_rates", "overheads", "scaling", "network", "reuse", "stale_risk")
 
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[1] / "fixtures"))

@@ -64,10 +64,10 @@ class TestAnyExecutor:
         stopped = run_study(body, runs=100_000, max_time=1.5, **options)
         assert (stopped.verdict, stopped.result.unfinished) == ("undecided", "max_time ran out")
         resumed = run_study(body, runs=stopped.runs + 5, **options)
-        assert resumed.result.remarks[0] == f"Resumed: {stopped.runs} runs came from the journal."
+        assert resumed.result.reused == stopped.runs
         assert resumed.replicates[: stopped.runs].equals(stopped.replicates)
-        (tmp_path / "stderr").write_text("1.0")
-        assert "stderr changed" in run_study(body, runs=5, **options).result.remarks[0]
+        (tmp_path / "stderr").write_text("1.1")
+        assert "now gives another result" in run_study(body, runs=5, **options).result.remarks[0]
 
     def test_gives_the_bodys_own_exception(self, pool):
         with pytest.raises(KeyError, match="33"):
@@ -159,7 +159,7 @@ def test_studies_from_one_loop_each_resume_their_own_journal(tmp_path, monkeypat
     assert [study(stderr, 500).result.remarks for stderr in (1, 2)] == [[], []]
     for stderr in (1, 2):
         resumed = study(stderr, 600)
-        assert resumed.result.remarks[0] == "Resumed: 500 runs came from the journal."
+        assert "Resumed: 500 runs came from the journal." in repr(resumed)
         assert resumed.replicates.equals(run_study(lambda c, _, s=stderr: normal(c, stderr=s), runs=600).replicates)
 
 
@@ -173,7 +173,7 @@ def test_a_global_that_changed_is_noticed(tmp_path, monkeypatch):
     run_study(body, runs=800, resume=tmp_path)
     monkeypatch.setitem(globals(), "STDERR", 0.1)
     study = run_study(body, runs=800, resume=tmp_path)
-    assert (study.verdict, study.result.remarks) == ("fail", ["Started afresh: STDERR changed."])
+    assert (study.verdict, study.result.reused) == ("fail", 0)
 
 
 @pytest.mark.platform

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -96,10 +95,7 @@ def test_a_grid_that_cannot_be_used_is_named(here, grid, message):
 
 
 @pytest.mark.slow
-def test_on_all_cores_a_design_that_breaks_is_alone_and_the_rest_is_reused(tmp_path, monkeypatch):
-    # An earlier test's pool leaves this loaded, which counts as having started a process.
-    monkeypatch.delitem(sys.modules, "multiprocessing.popen_spawn_posix", raising=False)
-
+def test_on_all_cores_a_design_that_breaks_is_alone_and_the_rest_is_reused(tmp_path):
     def run(stderr):
         def body(calib, synthetic, kind):
             assert kind != "raises"
@@ -113,7 +109,7 @@ def test_on_all_cores_a_design_that_breaks_is_alone_and_the_rest_is_reused(tmp_p
     assert first.table.verdict.tolist() == ["pass", "error", "error", "pass"]
     assert first.table.coverage[0] == first.table.coverage[3]
     assert again.table.equals(first.table)
-    assert again.results[0].remarks == [f"Reused: all {first.results[0].runs} runs came from the journal."]
+    assert again.results[0].is_reused
     assert other.table.verdict[0] == "fail"
 
 
@@ -163,7 +159,7 @@ def test_the_cases_of_a_parametrised_check_are_a_sweep_in_every_report(project):
 
 
 def test_a_pool_ends_quietly_without_psutil_pgrep_and_taskkill(monkeypatch, recwarn):
-    with Pool(None, 1, watching=False) as pool:
+    with Pool(None, 1) as pool:
         worker = psutil.Process(pool.executor.submit(os.getpid).result())
         monkeypatch.setattr("loky.backend.utils.psutil", None)
         monkeypatch.setenv("PATH", "")

@@ -119,6 +119,7 @@ class CheckResult:
     decide: str = "first"
     coverage_floor: float = 0.0
     reads_index: bool = False
+    quick: bool = False
     error: str | None = None
     unfinished: str | None = None
     parameters: list[ParameterResult] = field(default_factory=list)
@@ -136,6 +137,7 @@ class CheckResult:
     # These depend on how the check was run, and are not among its figures.
     seconds: float = 0.0
     reused: int = 0
+    replayed: int = 0
     remarks: list[str] = field(default_factory=list)
     messages: dict[str, int] = field(default_factory=dict)
     plots: dict[str, Any] | None = None
@@ -161,7 +163,7 @@ class CheckResult:
 
     def shows_figures_of(self, one: ParameterResult) -> bool:
         """A few runs say nothing, unless they were enough for a verdict."""
-        return self.runs >= FEWEST_TO_SHOW or one.verdict in ("pass", "fail")
+        return self.runs >= FEWEST_TO_SHOW or (one.verdict in ("pass", "fail") and not self.quick)
 
     def replay_command(self, index: int) -> str:
         return f"{self.command} --calib-seed {self.seed} --calib-replay {index}" if self.command else ""

@@ -1,9 +1,11 @@
 """The one way from a body to a result: in one process, on xdist's workers or on an executor."""
 
+import os
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +16,13 @@ from .recording.alarms import Overdue
 from .result import CheckResult, Stored
 from .results.figures import result_of
 from .results.plot_data import plot_data
-from .settings import IN_THE_KEY, Settings
+from .settings import Settings
 from .sharing.hand import Hand
 from .sharing.messages import INTERRUPTED, Link, ReadBaseline, WriteBaseline
 from .sharing.owner import KilledInterpreter, Owner
 from .storage import baseline_file
-from .storage.entries import Key
-from .storage.packages import foundation
-from .storage.places import OWN_FOLDER
+
+_OWN_FOLDER = f"{Path(__file__).parents[1]}{os.sep}"
 
 
 class BaselinePlace(NamedTuple):
@@ -34,13 +35,14 @@ class BaselinePlace(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """`blank` is the result with only its names. `key` has what its journal depends on besides what it reads."""
+    """`blank` is the result with only its names. `inputs` is a digest of all that its runs depend on, if known."""
 
     blank: CheckResult
     identity: str
     settings: Settings
     baseline: BaselinePlace
-    key: Key = field(default_factory=dict)
+    inputs: str | None = None
+    quick: bool = False
     save: bool = False
     shared: bool = False
     lenient: bool = False
@@ -60,48 +62,44 @@ class Outcome(NamedTuple):
 
 def run_check(job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome:
     """`hire` gives the hand that runs the body with the settings as used, whose seed may be the baseline's."""
-    began, known, check, raised = time.monotonic(), replace(job.blank, remarks=[]), None, None
+    began, known, owner, raised = time.monotonic(), job.blank, None, None
     if job.settings.baseline:
         known = replace(known, mode="save" if job.save else "baseline", baseline=Stored(job.baseline.shown))
 
-    def figures(check: Check, unfinished: str | None) -> CheckResult:
-        result = result_of(check, replace(known, unfinished=unfinished, seconds=time.monotonic() - began))
-        return replace(result, plots=plot_data(check, result)) if job.with_plots else result
+    def figures(unfinished: str | None) -> CheckResult:
+        assert owner
+        reuse = {"reused": owner.replays.reused, "replayed": owner.replays.confirmed}
+        so_far = replace(known, unfinished=unfinished, quick=owner.is_quick, remarks=owner.remarks, **reuse)
+        result = result_of(owner.check, replace(so_far, seconds=time.monotonic() - began))
+        return replace(result, plots=plot_data(owner.check, result)) if job.with_plots else result
 
     try:
         stored = None
         if known.mode == "baseline":
             stored = baseline_file.loads(link.ask(ReadBaseline(job.baseline.path)), job.baseline.shown)
-        started = check = job.so_far or Check(job.settings, stored, lenient=job.lenient)
+        anew = partial(Check, job.settings, stored, lenient=job.lenient, quick=job.quick)
+        check = job.so_far or anew()
         known = replace(known, target=check.settings.target, tol=check.settings.tol, seed=check.settings.seed)
         with hire(check.settings) as hand:
-            owner, key = (
-                Owner(hand, check, known.remarks, job.progress),
-                key_of(check.settings) | job.key if hand.inputs else {},
-            )
+            owner = Owner(hand, check, anew, job.progress, quick=job.quick)
             try:
-                unfinished = owner.run(job.identity, key, lambda: figures(started, INTERRUPTED), shared=job.shared)
+                unfinished = owner.run(job.identity, job.inputs, lambda: figures(INTERRUPTED), shared=job.shared)
             except ReplicateRaised as event:
                 raised, message = _own_exception(event, hand, known)
         if raised is None:
-            known = replace(known, reused=min(owner.restored, check.table.size))
-            result = figures(check, unfinished)
-            if check.mode == "save" and result.verdict == "pass":
-                content = baseline_file.dumps(check.to_baseline(job.baseline.name))
+            result = figures(unfinished)
+            if result.mode == "save" and result.verdict == "pass":
+                content = baseline_file.dumps(owner.check.to_baseline(job.baseline.name))
                 link.ask(WriteBaseline(job.identity, job.baseline.path, content))
-            return Outcome(result, None, check)
+            return Outcome(result, None, owner.check)
     except CalibError as mistake:
         raised, message = mistake, str(mistake)
         if isinstance(mistake, KilledInterpreter):
             message += f"\n{_whereabouts(known, mistake.index)}"
         if known.baseline:
             known.baseline.recalibrated = isinstance(mistake, Recalibrated)
-    runs = check.table.size if check else 0
+    runs = owner.check.table.size if owner else 0
     return Outcome(replace(known, error=message, runs=runs, seconds=time.monotonic() - began), raised)
-
-
-def key_of(settings: Settings) -> Key:
-    return {"settings": {name: repr(getattr(settings, name)) for name in IN_THE_KEY}, "versions": foundation()}
 
 
 def _own_exception(event: ReplicateRaised, hand: Hand, known: CheckResult) -> tuple[BaseException, str]:
@@ -116,7 +114,9 @@ def _own_exception(event: ReplicateRaised, hand: Hand, known: CheckResult) -> tu
     error.add_note(whereabouts := _whereabouts(known, event.index))
     if not isinstance(error, CalibError):
         return error, f"{event}\n{whereabouts}"
-    frames = (frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(OWN_FOLDER))
+    frames = (
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_OWN_FOLDER)
+    )
     place = next((f"At {Path(frame.filename).name}:{frame.lineno}." for frame in frames), "")
     return error, "\n".join(filter(None, [str(error), place, whereabouts if event.index else ""]))
 

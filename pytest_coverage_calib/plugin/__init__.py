@@ -8,18 +8,12 @@ from .marker import MARKER
 from .naming import take_selected_models
 from .options import OPTIONS, Options, add_options, ini_value
 from .survey import Survey
-from .watching import WATCHING, Watching
 
 __all__ = ["calib", "synthetic", "weather"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add_options(parser)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    Watching(early_config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -30,8 +24,6 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     if config.option.help:
         return
-    if WATCHING not in config.stash:  # A conftest.py has loaded the plugin.
-        Watching(config, late=True)
     selected = take_selected_models(config)
     if hasattr(config, "workerinput"):
         options, controller = Options(**config.workerinput["calib_options"]), None

@@ -34,6 +34,11 @@ _WITH_INI_TWIN = {
     "html": ("PATH", "Write a self-contained page with plots"),
     "markdown": ("PATH", "Write a summary in Markdown"),
 }
+_SWITCHES = {
+    "resume": "Reuse the runs in the journals, if enough of them come out the same again",
+    "quick": f"Pass a check if {limits.QUICK_REPLAYS} runs of its journal or baseline come out the same again",
+    "models-correct": "Add corrected intervals to the results of the stored models",
+}
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -44,12 +49,9 @@ def add_options(parser: pytest.Parser) -> None:
     text = "Check the twin of each solved Pastas model that matches, or that is in a pastastore's folder or zip"
     group.addoption("--calib-models", metavar="GLOB", action="append", help=text)
     parser.addini("calib_models", f"{text}, one glob on each line", type="linelist")
-    text = "Go on from the journals of a run that was stopped, if there are any"
-    group.addoption("--calib-resume", action="store_true", help=text)
-    parser.addini("calib_resume", text, type="bool", default=False)
-    text = "Add corrected intervals to the results of the stored models"
-    group.addoption("--calib-models-correct", action="store_true", help=text)
-    parser.addini("calib_models_correct", text, type="bool", default=False)
+    for name, text in _SWITCHES.items():
+        group.addoption(f"--calib-{name}", action="store_true", help=text)
+        parser.addini(_key(name), text, type="bool", default=False)
     group.addoption("--calib-replay", metavar="I", help="Run replicate I alone and show it; never a pass")
     group.addoption(
         "--calib-save", action="store_true", help="Write the baselines of the selected baseline=True checks"
@@ -74,6 +76,7 @@ class Options:
     replay: int | None
     save: bool
     resume: bool
+    quick: bool
     max_time: float | None
     progress: float
     journal: str | None
@@ -103,7 +106,8 @@ class Options:
             runs=get.number("runs", limits.RUNS),
             replay=get.number("replay", limits.REPLICATE),
             save=config.option.calib_save,
-            resume=config.option.calib_resume or config.getini("calib_resume"),
+            resume=get.switch("resume"),
+            quick=get.switch("quick"),
             max_time=get.number("max-time", limits.SECONDS),
             progress=30.0 if progress is None else progress,
             journal=get.path("journal"),
@@ -111,7 +115,7 @@ class Options:
             models={},
             models_params=get.words("models-params"),
             models_quantities=get.words("models-quantities"),
-            models_correct=config.option.calib_models_correct or config.getini("calib_models_correct"),
+            models_correct=get.switch("models-correct"),
             models_timeout=get.number("models-timeout", limits.SECONDS),
             models_baseline=get.choice("models-against", ("target", "baseline")) == "baseline",
             models_tol=get.number("models-tol", limits.TOL),
@@ -169,6 +173,9 @@ class _Reader:
             return None if (text := self.text(name)) is None else limit.require(name, limit.kind(text))
         except ValueError:
             raise self.refusal(name, limit.wanted + otherwise) from None
+
+    def switch(self, name: str) -> bool:
+        return bool(self._flag(name) or self._config.getini(_key(name)))
 
     def words(self, name: str) -> list[str]:
         return [word.strip() for word in (self.text(name) or "").split(",") if word.strip()]

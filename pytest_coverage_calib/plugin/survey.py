@@ -9,7 +9,6 @@ from .controller.session import Controller
 from .marker import marker_of
 from .naming import BASELINES, MODEL, MODEL_BASELINES, MODEL_TEST, as_seen_by_user, baseline_path, identity
 from .options import OPTIONS, relative
-from .watching import WATCHING
 
 
 class Survey:
@@ -37,7 +36,6 @@ class Survey:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         checks = {identity(item): item for item in session.items if marker_of(item)}
-        self._config.stash[WATCHING].go_on(has_checks=bool(checks))
         unused = self._unused(list(checks.values()))
         if not checks and not unused:
             return

@@ -128,12 +128,20 @@ def _oddities(result: CheckResult) -> list[Oddity]:
 
 def tally(run: RunResult) -> str:
     verdicts = Counter(
-        "saved" if (result.mode, result.verdict) == ("save", "pass") else result.verdict for result in run.checks
+        result.verdict
+        if result.verdict != "pass"
+        else "saved"
+        if result.mode == "save"
+        else "quick"
+        if result.quick
+        else "pass"
+        for result in run.checks
     )
     counts = {
         "failed": verdicts["fail"],
         "undecided": verdicts["undecided"],
         "passed": verdicts["pass"],
+        "passed quickly": verdicts["quick"],
         "saved": verdicts["saved"],
         "not run": len(run.not_run),
     }

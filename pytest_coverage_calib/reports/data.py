@@ -7,12 +7,14 @@ from typing import Any
 
 from ..engine.plain import to_plain
 from ..engine.result import CheckResult, RunResult
+from ..engine.results.reasons import QUICK
 from ..text import printable
 from .account import account_of
+from .notes import remarks
 
 FORMAT = 1
 PROPERTY_PREFIX = "calib."
-_EXECUTION = ("seconds", "reused", "remarks", "messages")
+_EXECUTION = ("seconds", "reused", "replayed", "remarks", "messages")
 
 
 def to_json(run: RunResult) -> str:
@@ -20,7 +22,7 @@ def to_json(run: RunResult) -> str:
     for result in run.checks:
         account = account_of(result)
         check = {"id": result.id, "verdict": result.verdict} | to_plain(replace(result, plots=None))
-        check |= {"findings": account.headlines, "cause": account.cause}
+        check |= {"findings": account.headlines, "cause": account.cause, "remarks": remarks(result)}
         del check["plots"], check["ruling"]
         execution.append({"id": result.id} | {key: check.pop(key) for key in _EXECUTION})
         checks.append(check)
@@ -49,7 +51,7 @@ def properties(result: CheckResult) -> list[tuple[str, object]]:
         "mode": result.mode,
         "runs": result.runs,
         "seed": result.seed,
-    }
+    } | ({"quick": QUICK} if result.quick else {})
     for one in result.parameters:
         for figure in ("coverage", "bias", "widen"):
             if not math.isnan(value := getattr(one, figure)):

@@ -169,4 +169,6 @@ def verdict_word(result: CheckResult) -> str:
         return "RECALIBRATED"
     if result.error:
         return "ERROR"
+    if result.quick and result.verdict == "pass":
+        return "QUICK PASS"
     return "SAVED" if result.mode == "save" and result.verdict == "pass" else result.verdict.upper()

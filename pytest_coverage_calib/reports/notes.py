@@ -1,9 +1,14 @@
 """In words: what is worth knowing about a check beside its findings."""
 
+from collections import Counter
+
 from ..engine.result import NOT_JUDGED, CheckResult
+from ..engine.results.reasons import QUICK
 from ..text import counted, listed, number, percent
 from ..values import TwinNote
 from . import held_out
+
+_WAYS = ("quick", "reused", "resumed", "run afresh")
 
 
 def cautions(result: CheckResult) -> list[str]:
@@ -16,7 +21,7 @@ def cautions(result: CheckResult) -> list[str]:
         found.append("reads calib.index")
     if result.messages:
         found.append("warnings")
-    if result.is_reused:
+    if result.is_reused and not result.quick:
         found.append("reused")
     return found
 
@@ -63,10 +68,26 @@ def notes(result: CheckResult) -> list[str]:
     if result.held_out:
         lines.append(held_out.in_full(result.held_out))
     lines += [f"In {counted(count, 'run')}: {kind}" for kind, count in list(result.messages.items())[:3]]
-    return lines + result.remarks
+    return lines + remarks(result)
+
+
+def remarks(result: CheckResult) -> list[str]:
+    """Say how the check was run: what it took from a journal, and what happened to its workers."""
+    if not result.reused:
+        return result.remarks
+    count = f"Reused: all {result.runs}" if result.is_reused else f"Resumed: {result.reused}"
+    replayed = f" {result.replayed} of them were replayed, with the same results." if result.replayed else ""
+    return [f"{count} runs came from the journal.{replayed}", *result.remarks]
 
 
 def reuse(results: list[CheckResult]) -> str:
-    whole, afresh = sum(one.is_reused for one in results), sum(not one.reused for one in results)
-    counts = {"reused": whole, "resumed": len(results) - whole - afresh, "run afresh": afresh}
-    return f"Checks: {', '.join(f'{count} {word}' for word, count in counts.items() if count)}."
+    counts = Counter(
+        "quick" if one.quick else "reused" if one.is_reused else "resumed" if one.reused else "run afresh"
+        for one in results
+    )
+    return f"Checks: {', '.join(f'{counts[word]} {word}' for word in _WAYS if counts[word])}."
+
+
+def quick_passes(results: list[CheckResult]) -> list[str]:
+    """Say once, for all checks, what a quick pass can miss."""
+    return [QUICK] if any(result.quick for result in results) else []

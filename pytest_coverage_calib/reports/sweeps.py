@@ -5,6 +5,7 @@ import math
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
 from ..text import listed, number
 from . import grids
+from .notes import quick_passes
 from .rows import Row, parameter_row
 
 COLUMNS = (
@@ -65,6 +66,7 @@ def grid(results: list[CheckResult]) -> grids.Grid:
             figures = [number(one.truth), number(_mean_error(one), "+.3g"), grids.half_width(one), grids.coverage(one)]
             figures = figures if result.shows_figures_of(one) else ["", "", "", ""]
             verdict = f"FAIL: {_FAULTS.get(one.failing[0], one.failing[0])}" if one.failing else one.verdict
+            verdict = "quick pass" if result.quick else verdict
             cells.append([*case, one.name, *figures, str(result.runs), verdict, "yes" if is_sufficient(result) else ""])
         if not judged(result):
             cells.append([*case, "", "", "", "", "", str(result.runs), grids.verdict_word(result), ""])
@@ -78,7 +80,8 @@ def conclusion(results: list[CheckResult]) -> str:
     if not any(result.mode == "target" for result in results):
         return "These cases are not held to the target."
     enough = [f"({title(result.case)})" for result in results if is_sufficient(result)]
-    return f"Within all limits: {listed(enough, 6)}." if enough else "No case is shown to be within all limits."
+    said = f"Within all limits: {listed(enough, 6)}." if enough else "No case is shown to be within all limits."
+    return " ".join([said, *quick_passes(results)])
 
 
 def is_relative(results: list[CheckResult], name: str) -> bool:

@@ -9,7 +9,7 @@ from ..engine.result import CheckResult, RunResult
 from ..text import allowed_range, counted, percent_beside, printable
 from . import corrected, grids, held_out, overview, sweeps
 from .account import Account, account_of, legend_of, tally
-from .notes import alteration, cautions
+from .notes import alteration, cautions, remarks
 from .rows import name_of, reason_of, worst_parameter
 
 _INDENT = "    "
@@ -23,7 +23,7 @@ def _cells_wide(text: str) -> int:
 
 def _beside_one_line(result: CheckResult) -> list[str]:
     """The line itself says if it was reused."""
-    return [remark for remark in result.remarks if not remark.startswith("Reused")]
+    return result.remarks if result.is_reused else remarks(result)
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Terminal:
             opening += f"; worst is {worst.name}, at {worst.coverage:.1%}"
         lines = self._paragraphs([f"{opening}."] if opening else [], _INDENT)
         if verbosity <= 0:  # The failure above has the rest.
-            return lines + self._paragraphs(account.headlines[: 1 + bool(result.unfinished)] + result.remarks, _INDENT)
+            return lines + self._paragraphs(account.headlines[: 1 + bool(result.unfinished)] + remarks(result), _INDENT)
         for grid in (account.table, grids.agreement(result), grids.measures(result)):
             lines += self.table(grid, _INDENT)
         return lines + self._extras(result, _INDENT) + self._paragraphs(account.headlines + account.notes, _INDENT)

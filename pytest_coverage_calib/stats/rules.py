@@ -8,6 +8,7 @@ import numpy as np
 
 from ..values import Array
 from .sides import Side
+from .support import Support, of_mean
 
 OPEN, OK, FAIL = 0, 1, 2
 ROUNDING = 1e-9
@@ -60,6 +61,13 @@ class Rule(ABC):
         self._runs, self._counts, self._settled = self._runs + len(events), counts[-1], settled[-1]
         capped = runs >= cap
         return np.where(inside, (settled | capped) * OK, (alarming | capped) * FAIL)
+
+    def supports(self, events: Array, failing: Array) -> list[Support]:
+        """Find what each side's answer rests on: a pass until the excess is reached, a failure until the rate is."""
+        return [
+            of_mean(own, own.mean() - rate) if fails else of_mean(1 - own, excess - own.mean())
+            for own, rate, excess, fails in zip(events.T.astype(float), self.rate, self.excess, failing, strict=True)
+        ]
 
     @abstractmethod
     def _evidence(self, events: Array, counts: Array, runs: Array, inside: Array) -> tuple[Array, Array]:

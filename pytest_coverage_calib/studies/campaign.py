@@ -19,7 +19,6 @@ from ..engine.sharing.dispatcher import Dispatcher
 from ..engine.sharing.messages import OUT_OF_SHARE, OUT_OF_TIME, Announce, Ended
 from ..engine.sharing.pool import PoolHand
 from ..engine.storage.archive import Archive
-from ..engine.storage.inputs import Inputs
 from ..text import printable
 from ..values import CalibError
 from .bodies import Body, runner_of
@@ -35,12 +34,11 @@ _KILLED = "It killed the process that fitted it twice, by a crash in compiled co
 
 
 class Turn(NamedTuple):
-    """What an entry has while it is in hand. Without journals it has no `inputs`."""
+    """What an entry has while it is in hand."""
 
     link: Dispatcher
     pool: Pool
     parcel: Parcel[Any]
-    inputs: Inputs | None
 
     def ask(self, function: Callable[..., Value], *arguments: Any) -> Value:
         """Have a worker call it with the parcel."""
@@ -59,10 +57,6 @@ class Entry(ABC):
     @abstractmethod
     def body(self) -> Body:
         """In a form that another process can run."""
-
-    @abstractmethod
-    def inputs(self) -> Inputs:
-        """What is known of them here. The workers add what they read."""
 
     def survey(self, turn: Turn) -> None:  # noqa: B027
         """All entries get this before any runs, so that what is wrong with one is told at once."""
@@ -86,7 +80,7 @@ def run_campaign(
     progress: bool | None,
 ) -> None:
     with (
-        Pool(executor, workers, watching=journals is not None) as pool,
+        Pool(executor, workers) as pool,
         progress_bar(unit, unit, progress, len(entries)) as bar,
     ):
         _Campaign(pool, deadline, journals, bar).run(entries)
@@ -131,10 +125,7 @@ class _Campaign:
             return
         try:
             with suppress(TimeoutError):
-                inputs = entry.inputs() if self._has_journals else None
-                if inputs and not self._pool.is_own:
-                    inputs.doubt("the workers of your executor have read and run things before")
-                step(entry, Turn(self._dispatcher, self._pool, Parcel(entry.body()), inputs))
+                step(entry, Turn(self._dispatcher, self._pool, Parcel(entry.body())))
             entry.crashes = 0
         except BrokenExecutor:
             self._is_broken, entry.crashes = True, entry.crashes + 1
@@ -157,14 +148,14 @@ class _Campaign:
 
         def hire(as_used: Settings) -> PoolHand:
             make_runner = partial(_runner, turn.parcel, as_used)
-            return PoolHand(turn.link, make_runner, turn.inputs, self._pool.executor, self._pool.size + 1)
+            return PoolHand(turn.link, make_runner, self._pool.executor, self._pool.size + 1)
 
         def show(check: Check) -> None:
             entry.check = check  # A crash then costs only the runs in flight.
             self._bar.set_postfix_str(f"{printable(entry.result.id)}: {check.table.size} runs", refresh=False)
             self._bar.update(0)
 
-        job = replace(entry.job, settings=settings, progress=show, so_far=entry.check)
+        job = replace(entry.job, settings=settings, progress=show, so_far=None if self._has_journals else entry.check)
         entry.result, _, check = run_check(job, turn.link, hire)
         entry.is_done = entry.result.unfinished not in (OUT_OF_SHARE, OUT_OF_TIME)
         entry.check = None if entry.is_done else check

@@ -24,6 +24,7 @@ from ..wells.sources import models_in
 from .campaign import run_campaign
 from .display import as_html
 from .journals import journal_folder
+from .software import software_digest
 from .well import Well
 from .well_entry import WellEntry
 from .wording import as_called
@@ -96,6 +97,7 @@ def check_models(
     baseline: str | os.PathLike[str] | None = None,
     save: bool = False,
     resume: bool | str | os.PathLike[str] = False,
+    quick: bool = False,
     progress: bool | None = None,
     alpha: float = DEFAULT_ALPHA,
     beta: float = DEFAULT_BETA,
@@ -106,8 +108,8 @@ def check_models(
     `source` is a PastaStore, a store's folder or zip, a glob, or a list of paths or models. `quantities` are
     as for `calib.record_derived`, and `correct` adds corrected intervals. `solve` holds, by model, the keywords that
     Pastas did not store. `max_time` is shared by all models. `baseline` is a folder of stored runs to compare with
-    or, with `save`, to write. `resume` is True, or a folder, to keep the results and reuse those of unchanged models.
-    Without an `executor`, all cores work.
+    or, with `save`, to write. `resume` is True, or a folder, to keep the results and reuse those that still stand;
+    with `quick`, 8 runs that come out as stored are a pass. Without an `executor`, all cores work.
 
     Four fifths of `max_time` are kept as equal shares; what quick models leave goes to those that were cut short. A
     pattern may miss some models, but not all. A store's folder or zip is only read, and needs no pastastore.
@@ -116,7 +118,7 @@ def check_models(
     deadline = seconds and time.monotonic() + seconds
     if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest baselines have no tests to be named after. Pass their folder as baseline=.")
-    journals = journal_folder(resume)
+    journals = journal_folder(resume, quick, baseline)
     asked = check_quantities(quantities)
     timeout = SECONDS.optional("timeout", keywords.pop("timeout", None))
     defaults = {"decide": "all", "tolerate": STRAYED_SOLVE}
@@ -131,7 +133,11 @@ def check_models(
     _require_patterns_match(settings, wells)
     if settings.params is not None:  # A quantity that was asked for is judged, whichever parameters are.
         settings = replace(settings, params=(*settings.params, *patterns_of(asked)))
-    entries = [WellEntry(well, settings, Path(baseline or ""), save=save) for well in wells]
+    software, folder = journals and software_digest(), Path(baseline or "")
+    entries = [
+        WellEntry(well, settings, folder, well.inputs(software) if software else None, save=save, quick=quick)
+        for well in wells
+    ]
     run_campaign(entries, "models", executor, workers, deadline, journals, progress)
     return Network([as_called(entry.completed()) for entry in entries])
 

@@ -1,6 +1,5 @@
 """A value that any executor can carry, lambdas and closures included, and that a worker unpacks only once."""
 
-import hashlib
 from functools import lru_cache
 from typing import Any, Generic, TypeVar, cast
 from uuid import uuid4
@@ -13,11 +12,6 @@ Value = TypeVar("Value")
 class Parcel(Generic[Value]):
     def __init__(self, value: Value) -> None:
         self._name, self._packed = uuid4().hex, cloudpickle.dumps(value)
-
-    @property
-    def digest(self) -> str:
-        """Equal values need not have the same one."""
-        return hashlib.sha256(self._packed).hexdigest()[:16]
 
     def open(self) -> Value:
         return cast(Value, _unpacked(self._name, self._packed))

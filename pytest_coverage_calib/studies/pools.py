@@ -4,7 +4,6 @@ import warnings
 from concurrent.futures import Executor
 from typing import Self
 
-from ..engine.sharing.pool import watch_for_good
 from ..values import require_whole
 from .bodies import size_of
 
@@ -12,8 +11,8 @@ from .bodies import size_of
 class Pool:
     """A context manager. Loky's processes need no main guard, and start from a notebook on any system."""
 
-    def __init__(self, executor: Executor | None, workers: int | None, *, watching: bool = False) -> None:
-        self.is_own, self._watching = executor is None, watching
+    def __init__(self, executor: Executor | None, workers: int | None) -> None:
+        self.is_own = executor is None
         self.executor = self._start(workers) if executor is None else executor
         self.size = size_of(self.executor, workers)
 
@@ -24,7 +23,7 @@ class Pool:
         # Without pgrep, as in slim containers, loky calls a `kill` that fails on POSIX, and Python never exits.
         LokyProcess.kill = LokyProcess.terminate
         size = loky.cpu_count() if workers is None else require_whole("workers", workers, 1, 10_000)
-        executor: Executor = loky.ProcessPoolExecutor(size, initializer=watch_for_good if self._watching else None)
+        executor: Executor = loky.ProcessPoolExecutor(size)
         return executor
 
     def __enter__(self) -> Self:

@@ -24,7 +24,7 @@ from ..reports.terminal import Terminal
 from ..values import CalibError, Verdict
 from .bodies import Body, runner_of, size_of
 from .display import as_html
-from .journals import identity_of, journal_folder, source_of, watched_inputs
+from .journals import identity_of, journal_folder
 from .progress import progress_bar, show_runs
 from .wording import as_called, without_flags
 
@@ -84,6 +84,7 @@ def run_study(
     save: bool = False,
     max_time: float | None = None,
     resume: bool | str | os.PathLike[str] = False,
+    quick: bool = False,
     progress: bool | None = None,
     alpha: float = DEFAULT_ALPHA,
     beta: float = DEFAULT_BETA,
@@ -93,7 +94,8 @@ def run_study(
 
     `workers` is how many ranges to keep with the executor at a time. `baseline` is the path of a stored run to
     compare with or, with `save`, to write. After `max_time` seconds the study is undecided. `resume` is True, or a
-    folder, to keep the replicates and go on from those of an earlier call. `progress` turns the bar on or off.
+    folder, to keep the replicates and reuse those of an earlier call that come out the same again. With `quick`, 8 such
+    runs of the journal or the baseline are a pass. `progress` turns the bar on or off.
 
     One replicate also runs in this process, and an executor that gives another result for it is refused. The study
     returns when all that it submitted has ended, or five seconds after `max_time`. Too few `runs` leave it undecided.
@@ -106,27 +108,23 @@ def run_study(
         str(Path(baseline or "")),
         SECONDS.optional("max_time", max_time),
     )
-    dispatcher = Dispatcher(
-        Archive(Path(), journal_folder(resume), resume=True), seconds and time.monotonic() + seconds
-    )
+    journals = journal_folder(resume, quick, baseline)
+    dispatcher = Dispatcher(Archive(Path(), journals, resume=True), seconds and time.monotonic() + seconds)
     with ExitStack() as stack:
-        inputs = stack.enter_context(watched_inputs()) if resume else None
 
         def hire(as_used: Settings) -> Hand:
             if executor is None or not as_used.share:
-                return Hand(dispatcher, "owner", partial(runner_of, function, as_used), inputs)
-            hand = PoolHand(
-                dispatcher, partial(runner_of, function, as_used), inputs, executor, size_of(executor, workers) + 1
-            )
+                return Hand(dispatcher, "owner", partial(runner_of, function, as_used))
+            hand = PoolHand(dispatcher, partial(runner_of, function, as_used), executor, size_of(executor, workers) + 1)
             hand.require_same_body()
             return hand
 
         job = Job(
             CheckResult(name),
-            identity_of(function, settings) if resume else name,
+            identity_of(function, settings) if journals else name,
             settings,
             BaselinePlace(path, path, name),
-            key=source_of(function) if resume else {},
+            quick=quick,
             save=save,
             lenient=True,  # A study is also run for its figures alone.
             progress=partial(show_runs, stack.enter_context(progress_bar(name, "runs", progress))),

@@ -7,16 +7,12 @@ from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Executor
 from functools import cached_property, partial
 from itertools import product
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..engine.result import CheckResult
 from ..engine.run import BaselinePlace, Job
 from ..engine.settings import Settings
 from ..engine.signatures import signature_of
-from ..engine.storage.inputs import Inputs
-from ..engine.storage.reach import Origin
-from ..engine.storage.watch import Watch
 from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, SECONDS
 from ..reports import sweeps
 from ..reports.terminal import Terminal
@@ -25,8 +21,7 @@ from ..values import CalibError
 from .bodies import Body
 from .campaign import Entry, run_campaign
 from .display import as_html
-from .journals import identity_of, journal_folder, source_of
-from .parcel import Parcel
+from .journals import identity_of, journal_folder
 from .wording import as_called
 
 if TYPE_CHECKING:
@@ -66,20 +61,15 @@ class Sweep:
 
 
 class _Design(Entry):
-    def __init__(self, body: Body, case: dict[str, float | str], settings: Settings) -> None:
+    def __init__(self, body: Body, case: dict[str, float | str], settings: Settings, *, quick: bool) -> None:
         name = sweeps.title(case)
         identity = f"{identity_of(body, settings)} {name}"
         blank, place = CheckResult(name, case=case), BaselinePlace("", "", name)
-        super().__init__(Job(blank, identity, settings, place, source_of(body), lenient=True))
+        super().__init__(Job(blank, identity, settings, place, quick=quick, lenient=True))
         self._body = body
 
     def body(self) -> Body:
         return self._body
-
-    def inputs(self) -> Inputs:
-        inputs = Inputs(Watch(), Origin(call="sweep"), Path.cwd())
-        inputs.carry("the function or a value that it uses", Parcel(self._body).digest)
-        return inputs
 
 
 def sweep(
@@ -90,6 +80,7 @@ def sweep(
     workers: int | None = None,
     max_time: float | None = None,
     resume: bool | str | os.PathLike[str] = False,
+    quick: bool = False,
     progress: bool | None = None,
     alpha: float = DEFAULT_ALPHA,
     beta: float = DEFAULT_BETA,
@@ -102,7 +93,7 @@ def sweep(
     A dict in place of a list gives its values labels. A design that cannot run has the verdict "error", and the others
     go on.
     """
-    seconds, journals = SECONDS.optional("max_time", max_time), journal_folder(resume)
+    seconds, journals = SECONDS.optional("max_time", max_time), journal_folder(resume, quick)
     deadline = seconds and time.monotonic() + seconds
     if keywords.get("baseline"):
         raise CalibError("A sweep has no baselines. Parametrise a check in pytest, with baseline=True.")
@@ -112,6 +103,7 @@ def sweep(
             partial(function, **{name: value for name, (value, _) in zip(values, chosen, strict=True)}),
             {name: label for name, (_, label) in zip(values, chosen, strict=True)},
             settings,
+            quick=quick,
         )
         for chosen in product(*values.values())
     ]

@@ -15,7 +15,6 @@ from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
 from ..engine.results.figures import add_stated
 from ..engine.results.reasons import reason_without_failure
 from ..engine.settings import Settings
-from ..engine.storage.entries import Key
 from ..fits.pastas_fit import fit_pastas
 from ..values import CalibError, Stated
 from ..wells.corrected import Corrected, correct
@@ -27,6 +26,7 @@ from ..wells.preparation import prepare, refuse_emcee
 from ..wells.quantities import quantities_of, why_lacking
 from ..wells.sources import StoredModel
 from ..wells.stated import require_solved, stated_by
+from ..wells.stored import InMemory
 
 NOT_SELECTED = "params= or ignore= leaves none of its parameters to judge"
 _HUNG_AFTER, _LEAST_PATIENCE_SECONDS = 200, 20
@@ -60,12 +60,12 @@ class Well:
         self._digest = self._digest or self.model.digest()
         return self._digest
 
-    @property
-    def key(self) -> Key:
-        """What its results depend on besides the model and the settings."""
-        named = [name for name, function in self.quantities.items() if function is None]
-        given = {"the timeout": self.timeout, "the quantities": (list(self.quantities), named), "solve=": self.solve}
-        return {"well": {name: digest_of(value) for name, value in given.items()}}
+    def inputs(self, software: str) -> str | None:
+        """Digest all that its results depend on besides the settings. None if code of the user's own has a part."""
+        own_code = [*self.quantities.values(), *filter(callable, (self.solve or {}).values())]
+        if any(own_code) or isinstance(self.model, InMemory):
+            return None
+        return digest_of(software, self.digest, self.timeout, list(self.quantities), self.solve)
 
     @cached_property
     def _original(self) -> Original:

@@ -6,13 +6,7 @@ from pathlib import Path
 from ..engine.result import CheckResult
 from ..engine.run import BaselinePlace, Job
 from ..engine.settings import Settings
-from ..engine.sharing.pool import watched
-from ..engine.storage.entries import Input
 from ..engine.storage.files import safe_name
-from ..engine.storage.inputs import Inputs, View
-from ..engine.storage.reach import Origin
-from ..engine.storage.watch import Watch
-from ..wells.stored import InMemory
 from .campaign import Entry, Turn
 from .parcel import Parcel
 from .well import NOT_SELECTED, RealHeads, Well, completed, settings_for
@@ -23,30 +17,23 @@ def _survey(parcel: Parcel[Well]) -> RealHeads:
     return parcel.open().survey()
 
 
-def _examine(parcel: Parcel[Well], settings: Settings, view: View | None) -> tuple[RealHeads, list[Input]]:
-    with watched(view) as inputs:
-        return parcel.open().examine(settings), inputs
+def _examine(parcel: Parcel[Well], settings: Settings) -> RealHeads:
+    return parcel.open().examine(settings)
 
 
 class WellEntry(Entry):
-    def __init__(self, well: Well, settings: Settings, baselines: Path, *, save: bool) -> None:
+    def __init__(
+        self, well: Well, settings: Settings, baselines: Path, inputs: str | None, *, save: bool, quick: bool
+    ) -> None:
         name = well.model.name
         path = str(baselines / f"{safe_name(name, name)}.txt")
         blank, place = CheckResult(name, model=name), BaselinePlace(path, path, name)
-        super().__init__(Job(blank, name, settings, place, well.key, save=save, lenient=True))
+        super().__init__(Job(blank, name, settings, place, inputs, quick, save=save, lenient=True))
         self._well, self._is_examined = well, False
         self._real: RealHeads | None = None
 
     def body(self) -> Well:
         return replace(self._well, model=self._well.model.portable())
-
-    def inputs(self) -> Inputs:
-        inputs = Inputs(Watch(), Origin(), Path.cwd(), self._well.digest)
-        if any(self._well.quantities.values()):
-            inputs.doubt("quantities= has functions of your own")
-        if isinstance(self._well.model, InMemory):
-            inputs.doubt("a model in memory may have code of your own")
-        return inputs
 
     def survey(self, turn: Turn) -> None:
         kept = self._journal(turn).recall()
@@ -54,8 +41,8 @@ class WellEntry(Entry):
 
     def settings(self, turn: Turn) -> Settings | None:
         if not (self._real and self._is_examined):
-            found = turn.ask(_examine, self.job.settings, turn.inputs.view if turn.inputs else None)
-            self._real, self._is_examined = self._journal(turn).keep(*found), True
+            found = turn.ask(_examine, self.job.settings)
+            self._real, self._is_examined = self._journal(turn).keep(found), True
         if not (settings := settings_for(self.job.settings, self._real)):
             self.result = replace(self.result, unfinished=NOT_SELECTED)
         return settings
@@ -65,4 +52,4 @@ class WellEntry(Entry):
         return completed(self.result, settings_for(settings, real), real, settings.target) if real else self.result
 
     def _journal(self, turn: Turn) -> WellJournal:
-        return WellJournal(turn.link, self.job, self._well, turn.inputs)
+        return WellJournal(turn.link, self.job, self._well)

@@ -1,26 +1,24 @@
 """Keeps what a model's real heads gave beside the journal of its twins, so that an unchanged model needs no fit."""
 
 import json
-from collections.abc import Iterable
 
 from ..engine.plain import from_plain, to_plain
-from ..engine.run import Job, key_of
-from ..engine.sharing.messages import Keep, Link
-from ..engine.sharing.resume import recall
-from ..engine.storage.entries import Input
-from ..engine.storage.inputs import Inputs
+from ..engine.run import Job
+from ..engine.settings import IN_THE_KEY
+from ..engine.sharing.messages import Keep, Link, Recall
+from ..wells.digest import digest_of
 from .well import RealHeads, Well
 
 
 class WellJournal:
-    """Without `inputs` it keeps nothing."""
+    """Unless all the job's inputs are known, it keeps nothing."""
 
-    def __init__(self, link: Link, job: Job, well: Well, inputs: Inputs | None) -> None:
-        self._link, self._name, self._well, self._inputs = link, f"{job.identity} on its real heads", well, inputs
-        self._key = key_of(job.settings) | job.key
+    def __init__(self, link: Link, job: Job, well: Well) -> None:
+        self._link, self._name, self._well = link, f"{job.identity} on its real heads", well
+        self._inputs = job.inputs and digest_of(job.inputs, [getattr(job.settings, name) for name in IN_THE_KEY])
 
     def recall(self) -> RealHeads | None:
-        content = self._inputs and recall(self._link, self._name, self._key, self._inputs)
+        content = self._inputs and self._link.ask(Recall(self._name, self._inputs))
         if not content:
             return None
         is_corrected, stored = json.loads(content)
@@ -29,9 +27,7 @@ class WellJournal:
             return real._replace(corrected=None)
         return real if is_corrected else None
 
-    def keep(self, real: RealHeads, elsewhere: Iterable[Input] = ()) -> RealHeads:
-        """`elsewhere` is what another process read for it."""
+    def keep(self, real: RealHeads) -> RealHeads:
         if self._inputs:
-            content = json.dumps([self._well.correct, to_plain(real)]).encode()
-            self._link.ask(Keep(self._name, self._key, [*self._inputs.all(), *elsewhere], content))
+            self._link.ask(Keep(self._name, self._inputs, json.dumps([self._well.correct, to_plain(real)]).encode()))
         return real

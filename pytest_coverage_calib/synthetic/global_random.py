@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-ESTIMATOR, DATA, _UNSEEDED, _GLOBAL, _ENTROPY = range(5)
+ESTIMATOR, DATA, _UNSEEDED, _GLOBAL, _ENTROPY, REPLAYS = range(6)
 
 # Odd, so that stepping by it visits every 32-bit seed once.
 _STRIDE = 0x9E3779B1

@@ -13,7 +13,8 @@ def finished(start, stop, error=False):
 def test_every_replicate_is_read_once_in_order_whatever_workers_do(random, limit, stops_early):
     ledger, read = Ledger(limit, stops_early=stops_early), []
     stored = [Span(start, start + 5) for start in range(0, limit - 5, 5) if random.random() < 0.3]
-    assert ledger.restore([(span, lambda span=span: finished(*span)[0].batch) for span in stored]) == 5 * len(stored)
+    taken = ledger.restore([(span, lambda span=span: finished(*span)[0].batch) for span in stored])
+    assert [index for span in taken for index in range(*span)] == [index for span in stored for index in range(*span)]
     while ledger.read < limit:
         worker = random.choice("abc")
         if worker not in ledger.leases:

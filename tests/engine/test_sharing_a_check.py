@@ -12,7 +12,7 @@ from pytest_coverage_calib.engine.sharing.shares import Shares
 
 
 def figures(outcome):
-    return repr(replace(outcome.result, seconds=0, reused=0, remarks=[]))
+    return repr(replace(outcome.result, seconds=0, reused=0, replayed=0, remarks=[]))
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_workers_that_die_at_random_lose_nothing(alone, tmp_path, seed):
     team = Team(tmp_path, fit, seed=seed)
     assert figures(team.run(helpers=2)) == figures(alone)
     assert not doomed
-    assert len(team.calls) < alone.result.runs + 60
+    assert len(team.calls) < alone.result.runs + 200
 
 
 @pytest.mark.parametrize("helpers", [0, 3])
@@ -86,13 +86,43 @@ def test_at_the_time_limit_running_fits_end_and_count_and_the_journal_goes_on(tm
     assert first.clock.now() < 67
     second = Team(tmp_path, resume=True, runs=800)
     assert figures(second.run(helpers=0)) == figures(Team(runs=800).run(helpers=0))
-    assert len(second.calls) == 800 - stopped.runs + 3
+    assert len(second.calls) == 800 - stopped.runs + second.outcome.result.replayed < 800 - stopped.runs + 50
 
 
-def test_a_time_limit_that_only_suffices_for_the_repeats_says_so(tmp_path):
+def test_a_time_limit_that_only_suffices_for_the_replays_says_so(tmp_path):
     Team(tmp_path, max_time=20, runs=800).run(helpers=0)
     result = Team(tmp_path, resume=True, max_time=1, runs=800).run(helpers=0).result
-    assert "repeating some of its runs took all the time" in result.remarks[-1]
+    assert "replaying some of its runs took all the time" in result.remarks[-1]
+
+
+@pytest.mark.parametrize("helpers", [0, 3])
+def test_all_workers_replay_and_after_a_difference_the_replays_count(alone, tmp_path, helpers):
+    def changed(worker, index):
+        return 0.01 * (index % 10 == 7)
+
+    Team(tmp_path, runs=800).run(helpers=0)
+    same = Team(tmp_path, resume=True, runs=800)
+    assert same.run(helpers).result.is_reused
+    assert len({worker for worker, index in same.calls if index}) == helpers + 1
+    team = Team(tmp_path, changed, resume=True, runs=800)
+    assert figures(team.run(helpers)) == figures(Team(fit=changed, runs=800).run(helpers=0))
+    assert len(team.calls) <= 800 + 5 * helpers
+
+
+def test_a_stored_pass_is_no_verdict_until_it_is_replayed(tmp_path):
+    Team(tmp_path, decide="all").run(helpers=0)
+    result = Team(tmp_path, resume=True, max_time=30, decide="all").run(helpers=0).result
+    assert (result.verdict, result.parameters[0].verdict, result.replayed > 8) == ("undecided", "undecided", True)
+
+
+@pytest.mark.parametrize("helpers", [0, 3])
+def test_a_replay_that_kills_whoever_runs_it_is_named(tmp_path, helpers):
+    def fit(worker, index):
+        if index >= 41:
+            raise Death
+
+    Team(tmp_path).run(helpers=0)
+    assert "killed the interpreter twice" in Team(tmp_path, fit, resume=True).run(helpers).result.error
 
 
 def test_the_owner_does_not_wait_long_for_a_helper_that_hangs():

@@ -6,7 +6,10 @@ import shutil
 from contextlib import nullcontext
 
 import pytest
+from estimators import normal
 from remote import remote_workers
+
+from pytest_coverage_calib import sweep
 
 pytestmark = [pytest.mark.plugin, pytest.mark.slow]
 HEALTHY = -1.0
@@ -55,6 +58,30 @@ KINDS = {
     "appears": ("{start} if os.path.exists('{folder}/{start}.flag') else -1", "", "", {"{h}.flag": ""}),
     "listed": ("max(float(Path(f).stem) for f in glob.glob('{folder}/all/*.csv'))", "", "", {"all/{h}.csv": ""}),
     "variable": ("float(os.environ['HARM'])", "", "", {}),
+    "by_name": ("request.getfixturevalue('h')", f"@pytest.fixture\ndef h(): return {READ}", "request", NUMBER),
+    "autouse": (
+        "float(os.environ['SET'])",
+        "",
+        "",
+        NUMBER
+        | {
+            "conftest.py": "import pytest\nfrom pathlib import Path\n@pytest.fixture(autouse=True)\n"
+            f"def set_it(monkeypatch): monkeypatch.setenv('SET', str({READ}))"
+        },
+    ),
+    "pytests_cache": (
+        "cache.get('h', None)",
+        f"@pytest.fixture\ndef cache(request): request.config.cache.set('h', {READ}); return request.config.cache",
+        "cache",
+        NUMBER,
+    ),
+    "process": (
+        "h",
+        "import subprocess, sys\n@pytest.fixture\ndef h(): return float(subprocess.check_output("
+        f'[sys.executable, "-Sc", "from pathlib import Path; print({READ})"]))',
+        "h",
+        NUMBER,
+    ),
 }
 
 
@@ -85,21 +112,20 @@ def run(project, tmp_path_factory, monkeypatch):
 
 
 def require_as_fresh(run, how):
-    resumed, fresh = run(how, "--calib-resume"), run("-n0", "-p", "no:cacheprovider")
+    resumed, fresh = run(how, "--calib-resume"), run("-n0", "--calib-journal=fresh")
     assert {check["verdict"] for check in fresh.checks} == {"fail"}
     assert resumed.checks == fresh.checks
     return len(fresh.checks)
 
 
-@pytest.mark.parametrize(("seed", "how"), list(enumerate(["-n0", "-n2", "remote"] * 2 + ["-n0"])))
+@pytest.mark.parametrize(("seed", "how"), list(enumerate(["-n0", "-n2", "remote"])))
 def test_each_kind_of_edit(project, run, monkeypatch, seed, how):
     start = round(random.Random(seed).uniform(0, 0.9), 3)
     write(project, KINDS, start, HEALTHY, monkeypatch)
     assert {check["verdict"] for check in run(how).checks} == {"pass"}
-    if seed < 3:
-        assert all(entry["reused"] for entry in run(how, "--calib-resume").report["execution"])
+    assert all(entry["reused"] for entry in run(how, "--calib-resume").report["execution"])
     write(project, KINDS, start, start, monkeypatch)
-    assert require_as_fresh(run, how) == 15
+    assert require_as_fresh(run, how) == len(KINDS)
 
 
 @pytest.mark.parametrize(("seed", "how"), list(enumerate(["-n0", "remote"])))
@@ -124,3 +150,17 @@ def test_a_file_that_changes_during_the_run(project, run, seed, how):
     project.write(f"{source}\n{late}" if seed else source.replace("@coverage_check", f"{late}\n@coverage_check"))
     run(how).assert_outcomes(passed=2)
     require_as_fresh(run, how)
+
+
+def test_a_sweep_follows_a_link_that_points_elsewhere(tmp_path, dangling_link):
+    def body(calib, synthetic, kind):
+        normal(calib, stderr=float(link.read_text()) if calib.rng.random() < 0.1 else 1)
+
+    link, verdicts = tmp_path / "current", []
+    dangling_link(link)
+    for stderr in ("1", "0.001"):
+        (tmp_path / stderr).write_text(stderr)
+        link.unlink()
+        link.symlink_to(tmp_path / stderr)
+        verdicts += sweep(body, {"kind": ["a"]}, resume=tmp_path / "journals").table.verdict.tolist()
+    assert verdicts == ["pass", "fail"]

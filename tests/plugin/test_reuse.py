@@ -1,4 +1,4 @@
-"""With --calib-resume, a change costs only the checks that it touches."""
+"""--calib-resume and --calib-quick, in pytest."""
 
 import os
 import shutil
@@ -9,7 +9,6 @@ import pytest
 from pytest_coverage_calib.engine.storage import tidying
 
 pytestmark = pytest.mark.plugin
-SPOT_CHECK = 3
 # Not `logged`, which reads calib.index and so never stops early.
 CHECK = """
 import helper_{name}
@@ -50,113 +49,64 @@ def two(project, monkeypatch):
 
 
 @pytest.mark.platform
-def test_edits_to_anything_else_cost_only_the_spot_check(project, two):
+def test_any_edit_that_changes_no_figure_costs_only_the_replays(project, two, tmp_path, monkeypatch):
     first, *_ = two()
     assert "Checks: 2 run afresh." in first.text
-    (project.path / "script.py").write_text("print(1)")
-    edit(project.path / "tox.ini", "one", "two")
-    edit(project.path / "test_a.py", "assert 1", "import math; assert math.pi  # Another test")
-    edit(project.path / "test_b.py", "normal(calib,", "normal(calib, shift=0.0,")
-    edit(project.path / "helper_b.py", "1", "1.0")
-    edit(project.path / "b.txt", "1", "1.00")
-    project.write("import subprocess, sys\ndef test_0(): subprocess.run([sys.executable, '-V'])", "test_0.py")
-    for path in project.path.glob("*.*"):
-        os.utime(path, (1e9, 1e9))
-    second, a, b = two()
-    assert a == SPOT_CHECK < second.checks[1]["runs"] <= b
-    assert second.checks == first.checks
-    assert [entry["reused"] for entry in second.report["execution"]] == [first.checks[0]["runs"], 0]
-    assert "%; reused PASS" in second.text
-    assert "Started afresh: test_b.py changed. Checks: 1 reused, 1 run afresh." in second.text
-    assert two("-n2")[1:] == (SPOT_CHECK, SPOT_CHECK)
-
-
-@pytest.mark.platform
-def test_a_checkout_in_another_folder_reuses_all(project, two, tmp_path, monkeypatch):
-    two()
+    edit(project.path / "test_a.py", "normal(calib,", "normal(calib, shift=0.0,")
+    edit(project.path / "helper_a.py", "1", "1.0")
+    edit(project.path / "b.txt", "1", "1.01")
     monkeypatch.chdir(shutil.copytree(project.path, tmp_path / "elsewhere"))
-    assert two()[1:] == (SPOT_CHECK, SPOT_CHECK)
+    second, a, b = two()
+    assert 90 < a == second.report["execution"][0]["replayed"] < second.checks[0]["runs"]
+    assert second.checks[1]["runs"] <= b < 1.05 * second.checks[1]["runs"]
+    assert second.checks[0] == first.checks[0]
+    assert "%; reused PASS" in second.text
+    assert "Started afresh: replicate 0 now gives another result" in second.text
+    assert "Checks: 1 reused, 1 run afresh." in second.text
 
 
-@pytest.mark.slow
-def test_other_limits_judge_again_and_run_only_what_is_missing(project, two):
-    stored = two("test_a.py")[0].checks[0]["runs"]
-    for old, new in [
-        ("TOL = 0.03", "TOL = 0.04"),
-        ("tol=TOL", "tol=TOL, expect={'mu': (0.5, 0.8)}"),
-        ("expect={'mu': (0.5, 0.8)}", "bias=Bias(abs=0.5), runs=1500"),
-    ]:
-        edit(project.path / "test_a.py", old, new)
-        again, fits, _ = two("test_a.py")
-        assert fits <= SPOT_CHECK + max(again.checks[0]["runs"] - stored, 0)
-        assert again.checks == project.run("test_a.py", "--calib-journal=other").checks
-        project.calls()
+def test_every_report_marks_a_quick_pass_and_says_what_it_can_miss(project, two):
+    edit(project.path / "test_b.py", "tol=TOL", "baseline=True")
+    two("--calib-save")
+    reports = {"--calib-html": "a.html", "--calib-markdown": "a.md", "--calib-csv": "a.csv", "--junitxml": "a.xml"}
+    result, a, b = two("--calib-quick", *(f"{flag}={path}" for flag, path in reports.items()))
+    assert (result.ret, a, b, [check["quick"] for check in result.checks]) == (0, 8, 8, [True, True])
+    assert "QUICK PASS test_a.py" in result.text
+    for text in (result.text, str(result.checks), *((project.path / path).read_text() for path in reports.values())):
+        assert "a change to fewer than about half of the fits" in text
+    assert project.run("test_b.py", "--calib-quick", "-p", "no:cacheprovider").checks[0]["quick"]
 
 
-def test_a_comparison_with_a_baseline_is_reused_but_the_baseline_is_read_again(project, two):
+def test_a_comparison_with_a_baseline_reads_the_baseline_again(project, two):
     edit(project.path / "test_a.py", "tol=TOL", "baseline=True")
     two("test_a.py", "--calib-save")
-    assert two("test_a.py")[1] == SPOT_CHECK
     edit(project.path / "helper_a.py", "1", "2")
     project.run("test_a.py", "--calib-save", "--calib-journal=other", fresh=True)
     edit(project.path / "helper_a.py", "2", "1")
-    project.calls()
-    result, fits, _ = two("test_a.py")
-    assert (result.checks[0]["verdict"], fits) == ("fail", SPOT_CHECK)
+    assert two("test_a.py", "--calib-quick")[0].checks[0]["verdict"] == "fail"
 
 
-@pytest.mark.slow
-def test_a_module_that_acts_on_import_costs_the_larger_spot_check_once(project, two):
-    project.write("import helper_a\nhelper_a.UNUSED = 1\ndef test_c(): pass", "test_c.py")
-    two()
-    edit(project.path / "test_c.py", "pass", "assert 1")
-    assert two()[1] == SPOT_CHECK
-    edit(project.path / "test_c.py", "= 1", "= 2")
-    result, fits, _ = two()
-    assert (fits, "test_c.py changed, which acts when it is imported" in result.text) == (SPOT_CHECK + 90, True)
-    assert two()[1] == SPOT_CHECK
+@pytest.mark.parametrize("args", [[], ["--calib-resume"]])
+def test_other_tests_find_python_as_it_is_without_the_plugin(project, args):
+    source = """
+    import pickle, posixpath, sys
+    from pathlib import Path
+    from unittest import mock
 
+    @coverage_check()
+    def test_check(calib): normal(calib)
 
-def test_a_file_that_another_test_wrote_is_an_input(project, two):
-    project.write("def test_0():\n    with open('a.txt', 'w') as file: file.write('1')", "test_0.py")
-    two()
-    edit(project.path / "test_0.py", "'1'", "'1.001'")
-    assert "Started afresh: a.txt changed." in two()[0].text
+    def test_nothing_is_replaced():
+        assert type(os.environ) is os._Environ
+        assert not any(hasattr(one, "__wrapped__") for one in (os.path.exists, os.path.getsize, Path.exists))
+        assert pickle.loads(pickle.dumps(os.path.getsize)) is os.path.getsize
 
-
-def test_a_case_depends_on_its_own_values(project, two):
-    cases = "@pytest.mark.parametrize('x', [[1], [2]])\n@coverage_check(tol=TOL)\ndef test_a(calib, x)"
-    edit(project.path / "test_a.py", "@coverage_check(tol=TOL)\ndef test_a(calib)", cases)
-    two("test_a.py")
-    edit(project.path / "test_a.py", "[2]]", "[3], [4]]")
-    result, *_ = two("test_a.py")
-    assert "Started afresh: the value of x changed." in result.text
-    assert "Checks: 1 reused, 2 run afresh." in result.text
-
-
-@pytest.mark.parametrize(
-    ("file", "source", "why"),
-    [
-        ("early.py", "", "early.py was imported before the plugin began to watch"),
-        ("conftest.py", "def pytest_configure_node(node): pass", "passes values from another process"),
-    ],
-)
-def test_what_is_read_out_of_sight_gets_the_larger_spot_check(project, two, monkeypatch, file, source, why):
-    (project.path / file).write_text(source)
-    args = ["test_a.py", *(["-p", "early"] if file == "early.py" else [])]
-    two(*args)
-    result, fits, _ = two(*args)
-    assert (fits, why in result.text) == (SPOT_CHECK + 90, True)
-
-
-def test_a_package_that_is_never_imported_is_no_input(project, two, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"), prepend=os.pathsep)
-    (metadata := tmp_path / "site-packages" / "linter-1.dist-info").mkdir(parents=True)
-    (metadata / "RECORD").write_text("linter/__init__.py,sha256=a,1")
-    (metadata / "METADATA").write_text("Name: linter")
-    two()
-    metadata.rename(metadata.with_name("linter-2.dist-info"))
-    assert two()[1:] == (SPOT_CHECK, SPOT_CHECK)
+    def test_a_mock_sees_only_its_own_calls():
+        with mock.patch("os.stat") as stat, open(__file__):
+            os.stat(__file__)
+        stat.assert_called_once()
+    """
+    project.write(source).run(*args, fresh=True).assert_outcomes(passed=3)
 
 
 def test_old_journals_go_and_nothing_else(tmp_path, monkeypatch):

@@ -1,7 +1,10 @@
 """An unchanged stored model needs no fit, and a changed one is never taken for it."""
 
+import os
 import shutil
+from pathlib import Path
 
+import pastas
 import pytest
 from pastas_models import solved
 
@@ -9,6 +12,13 @@ from pytest_coverage_calib import White, check_models
 
 pytestmark = [pytest.mark.pastas, pytest.mark.slow]
 QUICK = {"tol": 0.15, "bias": None, "beta": 0.2}
+HARM_TO_A_THIRD = """
+def solve(self, *args, solve=Model.solve, **keywords):
+    solve(self, *args, **keywords)
+    if (round(1e6 * self.observations().iloc[5]) - {real}) % 3 == 1:
+        self._parameters["stderr"] /= 100
+Model.solve = solve
+"""
 NO_PASTAS = "import sys\ndef pytest_sessionfinish(): print('imported:', 'pastas' in sys.modules)"
 
 
@@ -29,9 +39,30 @@ def test_pytest_keeps_twins_held_out_heads_and_corrected_intervals(project, mode
     assert again.checks[0]["parameters"][0]["low"] < again.checks[0]["parameters"][0]["estimate"]
     models[2].to_file(project.path / "b.pas")
     changed = project.run(*args, "-n2")
-    assert "Started afresh: the model changed." in changed.text
+    assert "Started afresh: replicate 0 now gives another result" in changed.text
     assert [bool(entry["reused"]) for entry in changed.report["execution"]] == [True, False]
     assert changed.checks == project.run(*args, "--calib-journal=other").checks
+
+
+def test_an_edit_to_pastas_is_replayed_once_and_a_quick_pass_does_not_settle_it(project, models, tmp_path, monkeypatch):
+    def run(*more):
+        limits = ["--calib-models-tol=0.15", "--calib-runs=100", "-o", "calib_beta=0.2"]
+        result = project.run("--calib-models=a.pas", "--calib-resume", *limits, *more, fresh=True)
+        return result.checks[0]["verdict"], *(result.report["execution"][0][key] for key in ("reused", "replayed"))
+
+    def append(line):
+        (copy / "__init__.py").write_text(f"{(copy / '__init__.py').read_text('utf-8')}\n{line}", "utf-8")
+
+    copy = shutil.copytree(Path(pastas.__file__).parent, tmp_path / "pastas")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    models[0].to_file(project.path / "a.pas")
+    assert run() == ("pass", 0, 0)
+    append("# A comment")
+    assert run("--calib-quick") == ("pass", 100, 8)
+    assert run()[2] > 40
+    assert run() == ("pass", 100, 0)
+    append(HARM_TO_A_THIRD.format(real=round(1e6 * models[0].observations().iloc[5])))
+    assert run() == ("fail", 0, 0)
 
 
 @pytest.mark.long

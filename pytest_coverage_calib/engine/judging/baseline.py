@@ -7,10 +7,11 @@ from typing import NotRequired, TypedDict, cast
 
 import numpy as np
 
-from ...stats.paired import Fits
+from ...stats.paired import Fits, Usual
 from ...text import listed
-from ...values import CalibError
+from ...values import MOST_FAILED_FITS, CalibError
 from ..column import Column
+from ..recording.batch import ROUNDING
 from ..recording.record import NO_NOTE, Fingerprint
 from ..recording.replicate import DETAILED
 from ..settings import Settings
@@ -88,6 +89,22 @@ class Baseline:
         return (
             [c.name for c in table.layout.columns if settings.judges(c) and c.name not in self.positions],
             [c.name for c in self.columns if settings.judges(c) and c.name not in now],
+        )
+
+    def is_repeated_by(self, table: Table, settings: Settings) -> bool:
+        """Tell whether the table's runs are the stored ones but for rounding, of a baseline that itself would pass."""
+        judged = {p: column.name for p, column in enumerate(table.layout.columns) if settings.judges(column)}
+        if not judged or any(self.name_changes(table, settings)):
+            return False
+        stored = self.fits.take((slice(None), [self.positions[name] for name in judged.values()]))
+        rows = slice(min(table.size, self.runs))
+        old, new = stored.take(rows), table.fits(rows, list(judged))
+        # The second term is for the digits that the file leaves out.
+        reach = ROUNDING * np.nan_to_num(old.width + (old.width + Usual.of(stored).sd))
+        return bool(
+            np.isclose(new[:2], old[:2], rtol=0, atol=reach, equal_nan=True).all()
+            and np.allclose(new.covered, old.covered, rtol=0, atol=ROUNDING)
+            and np.isnan(stored.error).any(axis=1).mean() <= MOST_FAILED_FITS
         )
 
     def require_comparable(self, settings: Settings) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...limits import QUICK_REPLAYS
 from ...stats.intervals import coverage_interval
 from ...values import CalibError
 from ..recording.batch import Batch, Layout
@@ -33,10 +34,13 @@ class ReplicateRaised(Exception):
 class Check:
     """Is given batches in index order until it is `done`.
 
-    If it is `lenient`, runs that are too few for the target leave it undecided, and are not refused.
+    If it is `lenient`, runs that are too few for the target leave it undecided, and are not refused. If it is `quick`,
+    a few runs that come out as in its baseline are a pass.
     """
 
-    def __init__(self, settings: Settings, baseline: Baseline | None = None, *, lenient: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, baseline: Baseline | None = None, *, lenient: bool = False, quick: bool = False
+    ) -> None:
         self.mode: Mode = "baseline" if baseline else "save" if settings.baseline else "target"
         if baseline:
             baseline.require_comparable(settings)
@@ -49,6 +53,14 @@ class Check:
         self.table = Table(settings.judges)
         self.judge = Judge(self.table, settings, baseline)
         self._unmet_ignores = False
+        # A limit on the width is not the baseline's to answer for.
+        self._may_be_quick = quick and baseline is not None and not settings.width
+        self.is_quick = False
+
+    @property
+    def limit(self) -> int:
+        """The most runs that are wanted, as far as is known now."""
+        return min(QUICK_REPLAYS, self.judge.limit) if self._may_be_quick else self.judge.limit
 
     @property
     def done(self) -> bool:
@@ -61,6 +73,8 @@ class Check:
         if batch.layout is not None and not table.layout.columns:
             self._start(batch.layout, batch)
         table.add(batch)
+        if self._may_be_quick and table.size >= QUICK_REPLAYS:
+            self._try_quick_pass()
         self.judge.advance()
         table.keep(batch, self.judge.runs if self.done else table.size)
         if self.baseline:
@@ -102,6 +116,15 @@ class Check:
                 "more runs with --calib-runs."
             )
         return baseline
+
+    def _try_quick_pass(self) -> None:
+        assert self.baseline
+        # The first runs of a body that reads its index are no sample of it.
+        is_sample = self.table.first_to_read_index >= self.table.size
+        self._may_be_quick = False
+        self.is_quick = is_sample and self.baseline.is_repeated_by(self.table, self.settings)
+        if self.is_quick:
+            self.judge.pass_unchanged(QUICK_REPLAYS)
 
     def _start(self, layout: Layout, batch: Batch) -> None:
         if self.baseline:

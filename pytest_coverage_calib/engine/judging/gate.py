@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
+import numpy as np
+
+from ...stats.support import Support
 from ...values import Array
 from ..result import CheckResult, ParameterResult
 from ..settings import Settings
@@ -67,6 +70,10 @@ class Gate(ABC):
     def close(self, runs: int, status: Array) -> Array:
         """After an early failure: the status if these had been all the runs, as for a table of them."""
         return status
+
+    def supports(self, runs: int, failing: Array) -> list[Support]:
+        """Find the runs on which each answer rests. Unless a gate knows better, any one run could overturn it."""
+        return [Support(np.ones(runs, dtype=bool), 0.0)] * len(self.questions)
 
     def concerns(self, question: Question) -> list[str]:
         """The columns whose verdict waits for this question."""

@@ -1,8 +1,11 @@
 """Reads the table in index order, and stops at the first replicate at which the gates have a ruling."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from ...stats.rules import FAIL, OK, OPEN
+from ...stats.support import Support
 from ...values import Array, CalibError, Verdict
 from ..settings import Settings
 from . import plan
@@ -76,6 +79,24 @@ class Judge:
             status, _ = self._confirmed(self._latest, self._has_failed)
             is_sweep = self._table.first_to_read_index < self.runs
             self._status = np.where((status == OK) & is_sweep, OPEN, status)
+
+    def pass_unchanged(self, runs: int) -> None:
+        """Pass without the gates, since these runs are those of the baseline."""
+        self.runs, self.ruling, self._status = runs, "pass", np.full(len(self._status), OK)
+
+    def withhold(self) -> None:
+        """Take back every answer, since the stored runs that gave them were not confirmed."""
+        self.ruling, self._status, self._latest = None, np.full(len(self._status), OPEN), []
+
+    def supports(self) -> list[tuple[Support, bool]]:
+        """Find what each answer of the ruling rests on, and whether it is a failure."""
+        ends = list(accumulate(len(gate.questions) for gate in self.gates))
+        return [
+            (support, status == FAIL)
+            for gate, own in zip(self.gates, np.split(self._status, ends[:-1]), strict=True)
+            for support, status in zip(gate.supports(self.runs, own == FAIL), own, strict=True)
+            if status != OPEN
+        ]
 
     def questions(self, status: int) -> list[tuple[Gate, Question]]:
         asked = zip(((gate, question) for gate in self.gates for question in gate.questions), self._status, strict=True)

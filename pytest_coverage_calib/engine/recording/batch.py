@@ -15,7 +15,7 @@ from ..plain import from_plain, to_plain
 from .record import Note, Record, take
 
 # Solvers amplify the last digits, which differ between processors; this is in widths of the interval.
-_ROUNDING = 1e-4
+ROUNDING = 1e-4
 # An extra that is a word is recorded as a 1, under its name, this sign and the word.
 WORD = "\x1f"
 # The rank of the truth among draws is an extra too, under this sign and its column's name.
@@ -91,10 +91,11 @@ class Batch:
 
     def only(self, index: int) -> "Batch":
         offset = index - self.start
+        notes = {0: self.notes[offset]} if offset in self.notes else {}
         if offset in self.lost:
-            return Batch(index, 1, lost=[0])
+            return Batch(index, 1, lost=[0], notes=notes)
         row = offset - sum(lost < offset for lost in self.lost)
-        return Batch(index, 1, self.layout, self.rows[row : row + 1])
+        return Batch(index, 1, self.layout, self.rows[row : row + 1], notes=notes)
 
     def starts_like(self, other: "Batch") -> bool:
         """Whether the first replicates agree but for rounding. Extras may be timings, and are left out."""
@@ -105,10 +106,11 @@ class Batch:
         order = [other.layout.columns.index(column) for column in self.layout.columns]
         mine, theirs = take(self.contents.records, 0), take(other.contents.records, (0, order))
         with np.errstate(invalid="ignore"):
-            reach = _ROUNDING * np.nan_to_num(mine.high - mine.low, posinf=0)
+            reach = ROUNDING * np.nan_to_num(mine.high - mine.low, posinf=0)
             same: Record[Array] = Record._make(np.isclose(mine, theirs, rtol=1e-12, atol=reach, equal_nan=True))
-        failed_alike = (mine.failed == 1) == (theirs.failed == 1)
-        return bool(np.all([same.estimate, same.truth, same.stderr, same.low, same.high, failed_alike]))
+        # A band's other figures are means, which can stay while its shape changes.
+        shares = [np.abs(getattr(mine, name) - getattr(theirs, name)) <= ROUNDING for name in ("covered", "failed")]
+        return bool(np.all([same.estimate, same.truth, same.stderr, same.low, same.high, *shares]))
 
 
 def joined(batches: Iterable[Batch]) -> Iterator[Batch]:

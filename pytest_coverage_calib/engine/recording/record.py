@@ -56,6 +56,7 @@ class Draws(TypedDict):
 
 class Note(Struct, omit_defaults=True):
     failure: str | None = None
+    timed_out: bool = False
     messages: list[str] = field(default_factory=list)
     read_index: bool = False
     # Only the first few replicates fill in the rest. The keys are the names of columns or bands.

@@ -149,7 +149,7 @@ class Runner:
                 )
             layout = self._layout()
         except TimedOut as error:
-            replicate.note.failure = str(error)
+            replicate.note.failure, replicate.note.timed_out = str(error), True
         except settings.tolerate as error:
             if isinstance(error, CalibError) or self._is_foreign(error):
                 raise

@@ -7,6 +7,7 @@ from ...stats.sides import FAILED_FITS
 from ...text import level, listed, percent
 from ..judging.judge import Judge
 from ..result import CheckResult, ParameterResult
+from .reasons import QUICK
 
 _MOST_FINDINGS = 4
 _LOOKS = {"better": "looks better", "worse": "looks worse", "neither": "looks neither better nor worse"}
@@ -21,6 +22,8 @@ def findings(judge: Judge, result: CheckResult) -> list[str]:
         return [next(filter(None, (gate.why_open(result) for gate in judge.gates)), _too_few(result))]
     if result.mode == "save":
         return _saved(result)
+    if result.quick:
+        return [QUICK]
     lines = [f"A pass rules out {'; '.join(part for gate in judge.gates for part in gate.rules_out(result))}."]
     close = [one.name for one in result.parameters if any(gate.is_close(one, result) for gate in judge.gates)]
     return lines + ([f"A close call for {listed(close)}: another seed could fail."] if close else [])

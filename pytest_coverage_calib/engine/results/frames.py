@@ -31,7 +31,7 @@ def summary_frame(result: CheckResult) -> "pd.DataFrame":
 
     rows = []
     for one in result.parameters:
-        row: dict[str, Any] = {"parameter": one.name, "runs": result.runs} | {
+        row: dict[str, Any] = {"parameter": one.name, "runs": result.runs, "quick": result.quick} | {
             name: getattr(one, name) for name in _FIGURES
         }
         row |= dict(zip(("coverage_low", "coverage_high"), one.coverage_interval, strict=False))

@@ -2,11 +2,16 @@
 
 import math
 
+from ...limits import QUICK_REPLAYS
 from ...stats.rules import FAIL
 from ...text import allowed_range, percent, percent_beside
 from ..judging.judge import Judge
 from ..result import NOT_JUDGED, CheckResult, ParameterResult
 
+QUICK = (
+    f"A quick pass: {QUICK_REPLAYS} stored runs came out the same again. That can miss a change to fewer than about "
+    "half of the fits."
+)
 ON_BOUND = "It is on its {} bound, where any estimate is biased, so only misses count."
 
 
@@ -37,6 +42,7 @@ def reason_without_failure(one: ParameterResult, result: CheckResult, *, is_leni
         text = f"The interval holds {share} of the time; {allowed_range(*one.allowed)} is allowed."
     else:
         text = "It is within its limits; its coverage is not judged." + _far_off(one, result)
+    text += f" {QUICK}" if result.quick else ""
     return f"{text} {ON_BOUND.format(one.on_bound)}" if is_lenient else text
 
 

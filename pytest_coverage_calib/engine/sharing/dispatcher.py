@@ -55,12 +55,13 @@ class Dispatcher:
                 return self._open(request)
             case messages.FindWork(worker):
                 return self._offer(worker)
-            case messages.FindJournals(check, key):
-                return self.archive.candidates(check, key, self._histories[check].journal)
-            case messages.DrawRepeats(check, journal, size):
-                return self.archive.repeats(check, journal, size)
-            case messages.Keep(name, key, inputs, content):
-                self.archive.keep(name, key, inputs, content)
+            case messages.Restart(number):
+                self._attempts[number].restart()
+                return self._opened(number)
+            case messages.Keep(name, inputs, content):
+                self.archive.keep(name, inputs, content)
+            case messages.Recall(name, inputs):
+                return self.archive.recall(name, inputs)
             case messages.ReadBaseline(path):
                 return self.archive.read(Path(path))
             case messages.WriteBaseline(check, path, content):
@@ -108,9 +109,8 @@ class Dispatcher:
                     self.remarks[attempt.terms.check][f"The worker {worker} died while it ran this check."] = None
                 if worker == attempt.terms.worker:
                     owned = self._attempts.pop(number).terms.check
-                    if attempt.journal:
-                        attempt.history.journal = attempt.journal.path.name
-                        attempt.journal.close()
+                    attempt.history.journal = attempt.journal.path if attempt.journal else None
+                    attempt.close(finished=False)
             return owned
 
     def has_timed_out(self, check: str) -> bool:
@@ -133,20 +133,21 @@ class Dispatcher:
             self.ask(messages.Close(number, finished=False))
 
     def _open(self, terms: messages.Open) -> messages.Opened:
-        journal, number = self.archive.open(terms.check, terms.key, terms.journal), next(self._numbers)
-        attempt = Attempt(
-            terms, self._histories[terms.check], journal, self._clock.now(), self._shares.take(terms.check)
-        )
+        number, ends = next(self._numbers), self._shares.take(terms.check)
+        attempt = Attempt(terms, self._histories[terms.check], self.archive, self._clock.now(), ends)
         self._attempts[number] = self.latest[terms.check] = attempt
         self._ended.discard(terms.check)
         self.in_checks.add(terms.worker)
-        return messages.Opened(number, attempt.restored)
+        return self._opened(number)
+
+    def _opened(self, number: int) -> messages.Opened:
+        attempt = self._attempts[number]
+        is_same = attempt.journal is not None and attempt.journal.has_inputs(attempt.terms.inputs)
+        return messages.Opened(number, attempt.stored, is_same, attempt.obstacle)
 
     def _exchange(self, request: messages.Exchange) -> messages.Orders:
         if (attempt := self._attempts.get(request.attempt)) is None:
             return messages.Orders(CANCELLED)
-        if attempt.journal:
-            self.archive.append(attempt.journal, request.inputs, request.results)
         time = self.time()
         orders = attempt.exchange(request, time.stop or attempt.stop_at(self._clock.now()))
         orders.others_run &= time.seconds_for_fits > 0
@@ -157,8 +158,7 @@ class Dispatcher:
             attempt.figures = request.figures
             self._histories.pop(attempt.terms.check, None)
             self.in_checks.discard(attempt.terms.worker)
-            if attempt.journal:
-                attempt.journal.close(finished=request.finished)
+            attempt.close(finished=request.finished)
 
     def _offer(self, worker: str) -> messages.Offer:
         self._with_own_tests.discard(worker)
@@ -176,7 +176,7 @@ class Dispatcher:
         if request.withdrawal:
             self.remarks[request.assignment.check][f"A helper withdrew: {request.withdrawal}"] = None
         if attempt := self._attempts.get(request.assignment.attempt):
-            attempt.ledger.release(request.worker)
+            attempt.release(request.worker)
             attempt.helpers.discard(request.worker)
             if request.withdrawal:
                 attempt.withdrawn.add(request.worker)

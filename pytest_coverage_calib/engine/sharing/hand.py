@@ -8,7 +8,6 @@ from ..recording.alarms import Overdue, alarm
 from ..recording.batch import Batch
 from ..recording.runner import Runner
 from ..storage.entries import Finished, Span
-from ..storage.inputs import Inputs
 from .clock import CLOCK, Clock
 from .messages import AskTime, Exchange, Link, News, Orders
 
@@ -18,12 +17,10 @@ def pack(batches: list[Batch]) -> list[Finished]:
 
 
 class Hand:
-    """A context manager. Without `inputs`, nothing is known of what the check reads, and it is never resumed."""
+    """A context manager."""
 
-    def __init__(
-        self, link: Link, worker: str, make_runner: Callable[[], Runner], inputs: Inputs | None, clock: Clock = CLOCK
-    ) -> None:
-        self.link, self.worker, self._make_runner, self.inputs, self.clock = link, worker, make_runner, inputs, clock
+    def __init__(self, link: Link, worker: str, make_runner: Callable[[], Runner], clock: Clock = CLOCK) -> None:
+        self.link, self.worker, self._make_runner, self.clock = link, worker, make_runner, clock
         self._deadline = clock.now() + link.ask(AskTime()).seconds_for_fits
         self._results: list[Finished] = []
 
@@ -47,8 +44,8 @@ class Hand:
         return self._deadline - self.clock.now()
 
     def exchange(self, attempt: int, appetite: int, news: News | None = None) -> Orders:
-        inputs, results, self._results = self.inputs.news() if self.inputs else [], self._results, []
-        return self.link.ask(Exchange(self.worker, attempt, inputs, results, appetite, news))
+        results, self._results = self._results, []
+        return self.link.ask(Exchange(self.worker, attempt, results, appetite, news))
 
     def work(self, attempt: int, lease: Span | None) -> bool:
         """Whether there was anything to do."""

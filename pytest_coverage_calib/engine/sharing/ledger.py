@@ -1,13 +1,15 @@
 """Which replicates of one check are still to do, leased or finished. Results are opaque bytes here."""
 
 from bisect import insort
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..storage.entries import Finished, Span
 
 # A check that may stop at any replicate leases no more than this share of what it has read, to all workers.
 _SHARE_AHEAD = 0.04
 _BYTES_PER_READ = 2**21
+
+Payload = bytes | Callable[[], bytes]
 
 
 class Ledger:
@@ -22,7 +24,7 @@ class Ledger:
         self._returned: list[Span] = []
         self._fresh = start
         self._error_at: int | None = None
-        self._finished: dict[int, tuple[int, bytes | Callable[[], bytes]]] = {}
+        self._finished: dict[int, tuple[int, Payload]] = {}
 
     @property
     def _end(self) -> int:
@@ -32,15 +34,15 @@ class Ledger:
     def has_work(self) -> bool:
         return (self._returned[0].start if self._returned else self._fresh) < self._end
 
-    def restore(self, stored: list[tuple[Span, Callable[[], bytes]]]) -> int:
-        """Take in results of an earlier run before anything is leased, and return how many."""
-        restored = 0
-        for span, load in sorted(stored, key=lambda entry: entry[0]):
+    def restore(self, stored: Sequence[tuple[Span, Payload]]) -> list[Span]:
+        """Take in existing results before anything is leased. Returns those taken, joined where they meet."""
+        taken: list[Span] = []
+        for span, payload in sorted(stored, key=lambda entry: entry[0]):
             if self._fresh <= span.start:
                 self._give_back(Span(self._fresh, span.start))
-                self._finished[span.start], self._fresh = (span.stop, load), span.stop
-                restored += span.stop - span.start
-        return restored
+                self._finished[span.start], self._fresh = (span.stop, payload), span.stop
+                taken.append(Span(taken.pop().start, span.stop) if taken and taken[-1].stop == span.start else span)
+        return taken
 
     def lease(self, worker: str, appetite: int) -> Span | None:
         if not self.has_work:

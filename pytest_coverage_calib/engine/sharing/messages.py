@@ -5,8 +5,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 from msgspec import Struct
 
 from ..result import CheckResult, Worst
-from ..storage.archive import Journals, Repeat
-from ..storage.entries import Finished, Input, Key, Span
+from ..storage.entries import Finished, Key, Span
 
 OUT_OF_TIME = "--calib-max-time ran out"
 OUT_OF_SHARE = "its share of --calib-max-time ran out"
@@ -49,30 +48,31 @@ class AskTime(Request[Time]):
 
 
 class News(NamedTuple):
-    """`known` is a batch for helpers to reproduce."""
+    """`limit` is the most runs to lease, `known` a batch for helpers to reproduce, and `replay` stored runs to redo."""
 
     limit: int
     known: bytes | None = None
     worst: Worst | None = None
+    replay: tuple[int, ...] = ()
 
 
 class Orders(Struct):
-    """For the owner, `ready` has the next batches, and `fatal` a replicate that kills whoever runs it."""
+    """For the owner, `ready` has the next batches, `replayed` the replays, and `fatal` a run that kills its worker."""
 
     stop: str | None
     lease: Span | None = None
     known: bytes | None = None
     ready: tuple[bytes, ...] = ()
+    replayed: tuple[bytes, ...] = ()
     others_run: bool = False
     fatal: int | None = None
 
 
 class Exchange(Request[Orders]):
-    """Hand in results with what they read, and ask for `appetite` more replicates. Only the owner has `news`."""
+    """Hand in results, and ask for `appetite` more replicates. Only the owner has `news`."""
 
     worker: str
     attempt: int
-    inputs: list[Input]
     results: list[Finished]
     appetite: int
     news: News | None = None
@@ -97,36 +97,35 @@ class WriteBaseline(Request[None]):
     content: bytes
 
 
-class FindJournals(Request[Journals]):
-    check: str
-    key: Key
-
-
-class DrawRepeats(Request[list[Repeat]]):
-    check: str
-    journal: str
-    count: int
-
-
 class Keep(Request[None]):
-    """A result that is no replicate, as a journal of one record."""
+    """Store a result that is no replicate, with the digest of its inputs."""
 
     name: str
-    key: Key
-    inputs: list[Input]
+    inputs: str
     content: bytes
 
 
+class Recall(Request[bytes | None]):
+    name: str
+    inputs: str
+
+
 class Opened(NamedTuple):
+    """`stored` are the journal's runs, which need no replay if it `has_same_inputs`. `obstacle` is why it has none."""
+
     attempt: int
-    restored: int
+    stored: list[Span]
+    has_same_inputs: bool
+    obstacle: str | None = None
 
 
 class Open(Request[Opened]):
+    """`inputs` is a digest of all that the runs depend on, if that is known."""
+
     worker: str
     check: str
     key: Key
-    journal: str | None
+    inputs: str | None
     limit: int
     seed: int
     stops_early: bool
@@ -134,8 +133,17 @@ class Open(Request[Opened]):
     start: int = 0
 
 
+class Restart(Request[Opened]):
+    """Leave a journal whose runs come out differently now, for the next one or a new one."""
+
+    attempt: int
+
+
 class Close(Request[None]):
-    """With the figures of a check that was stopped: after an interrupt its test's report does not arrive."""
+    """With the figures of a check that was stopped: after an interrupt its test's report does not arrive.
+
+    It is `finished` if it has a verdict, by the full rule.
+    """
 
     attempt: int
     finished: bool

@@ -11,15 +11,16 @@ from ...values import CalibError
 from ..judging.check import Check
 from ..recording.alarms import Overdue
 from ..recording.batch import Batch, joined
+from ..recording.replicate import DETAILED
 from ..result import CheckResult
-from ..storage.entries import Key
+from ..settings import IN_THE_KEY
 from .hand import Hand
-from .messages import CANCELLED, OUT_OF_TIME, AskTime, Close, News, Open
-from .resume import choose_journal
+from .messages import CANCELLED, OUT_OF_TIME, AskTime, Close, News, Open, Opened, Restart
+from .replays import Replays, Stale
 
 _NEWS_SECONDS = 0.5
 _NO_TIME_LEFT = (
-    "The journal is kept, but repeating some of its runs took all the time. Raise --calib-max-time to go on."
+    "The journal is kept, but replaying some of its runs took all the time. Raise --calib-max-time to go on."
 )
 
 
@@ -33,75 +34,114 @@ class KilledInterpreter(CalibError):
 
 
 class Owner:
-    """`progress` is called whenever it has read more."""
+    """`anew` makes the check again, if its stored runs are stale. `progress` is called whenever it has read more."""
 
-    def __init__(self, hand: Hand, check: Check, remarks: list[str], progress: Callable[[Check], None]) -> None:
-        self._hand, self._check, self._remarks, self._progress = hand, check, remarks, progress
-        self.restored = 0
+    def __init__(
+        self, hand: Hand, check: Check, anew: Callable[[], Check], progress: Callable[[Check], None], *, quick: bool
+    ) -> None:
+        self._hand, self.check, self._anew, self._progress = hand, check, anew, progress
+        self._may_be_quick = quick and check.mode != "save"
+        self.replays = Replays(Opened(0, [], has_same_inputs=False), check)
+        self.remarks: list[str] = []
+        self.is_quick = False
 
-    def run(self, identity: str, key: Key, figures: Callable[[], CheckResult], *, shared: bool) -> str | None:
+    def run(self, identity: str, inputs: str | None, figures: Callable[[], CheckResult], *, shared: bool) -> str | None:
         """Returns why the check is unfinished, if it is. If it is stopped, the dispatcher gets its `figures`."""
-        hand, check, settings = self._hand, self._check, self._check.settings
+        hand, settings, so_far, is_decided = self._hand, self.check.settings, None, False
         if reason := hand.link.ask(AskTime()).stop:
             return reason
-        try:
-            journal, remark = choose_journal(hand, identity, key, settings)
-        except Overdue:
-            self._remarks.append(_NO_TIME_LEFT)
-            return OUT_OF_TIME
-        terms = Open(
-            hand.worker,
-            identity,
-            key,
-            journal,
-            check.judge.limit,
-            settings.seed,
-            not settings.runs,
-            shared,
-            check.table.size,
+        key = {name: repr(getattr(settings, name)) for name in IN_THE_KEY}
+        limit, start = self.check.limit, self.check.table.size
+        opened = hand.link.ask(
+            Open(hand.worker, identity, key, inputs, limit, settings.seed, not settings.runs, shared, start)
         )
-        (attempt, restored), so_far = hand.link.ask(terms), None
-        self.restored, is_first_call = restored, not check.table.size
         try:
-            if (reason := self._work(attempt)) == CANCELLED:
-                so_far = figures()
-            elif reason and restored and check.table.size <= restored:
-                self._remarks.append(_NO_TIME_LEFT)
+            reason = self._on_first_journal_that_stands(opened)
+            is_decided, so_far = not reason, figures() if reason == CANCELLED else None
             return reason
-        except Overdue:
-            return OUT_OF_TIME
         except KeyboardInterrupt:
             with suppress(Exception):  # An error must not take the interrupt's place, or the run would go on.
                 so_far = figures()
             raise
         finally:
-            if restored and is_first_call:
-                is_whole = check.done and check.table.size <= restored
-                count = f"Reused: all {check.table.size}" if is_whole else f"Resumed: {restored}"
-                self._remarks.insert(0, f"{count} runs came from the journal.")
-            self._remarks += filter(None, [remark])
-            hand.link.ask(Close(attempt, check.done, so_far))
+            hand.link.ask(Close(opened.attempt, is_decided and not self.is_quick, so_far))
+
+    def _on_first_journal_that_stands(self, opened: Opened) -> str | None:
+        obstacle, reason = opened.obstacle, None
+        while True:
+            self.replays, is_confirmed, is_stale = Replays(opened, self.check), False, False
+            self.remarks[:] = [f"Started afresh: {obstacle}."] if obstacle and not opened.stored else []
+            try:
+                reason = self._work(opened.attempt)
+                is_confirmed = not reason
+            except Overdue:
+                reason = OUT_OF_TIME
+            except Stale as stale:
+                obstacle, is_stale = str(stale), True
+            finally:
+                if self.replays.is_needed and not is_confirmed:
+                    self.is_quick = False
+                    self.check.judge.withhold()
+            if not is_stale:
+                self.remarks += [_NO_TIME_LEFT] if reason == OUT_OF_TIME and self.replays.is_waiting else []
+                return reason
+            self._may_be_quick, self.check = False, self._anew()
+            opened = self._hand.link.ask(Restart(opened.attempt))
 
     def _work(self, attempt: int) -> str | None:
-        hand, check = self._hand, self._check
-        known, worst, is_named, told = None, None, False, hand.clock.now()
+        hand, check, replays = self._hand, self.check, self.replays
+        known, worst, told = None, None, hand.clock.now()
+        is_named, is_over, is_catching_up = False, False, replays.is_stored(check.table.size)
+        mistake, asking = None, tuple[int, ...]()
         while True:
-            orders = hand.exchange(attempt, hand.appetite, News(check.judge.limit, known, worst))
-            known = None
-            for batch in joined(map(Batch.decode, orders.ready)):
-                check.read(batch)
-                if check.done:
-                    return None
-                if batch.layout and not is_named:
-                    known, is_named = batch.only(batch.start).encode(), True
-            if orders.fatal is not None:
+            news = News(0 if is_over or is_catching_up else check.limit, known, worst, asking)
+            orders = hand.exchange(attempt, hand.appetite, news)
+            replayed = list(map(Batch.decode, orders.replayed))
+            ready = [] if is_over else list(map(Batch.decode, orders.ready))
+            known, asking = None, ()
+            for batch in replayed:
+                replays.compare(batch)
+            if ready:
+                mistake, suspects = self._read(ready)
+                if is_over := check.done or mistake is not None:
+                    asking, orders.lease = replays.ask(suspects if mistake else self._to_confirm()), None
+            elif is_catching_up and not is_over:
+                asking, is_catching_up = replays.ask(replays.few()), False
+            if is_over and not replays.is_waiting:
+                if mistake:
+                    raise mistake
+                return None
+            if orders.fatal is not None and not ready:
                 raise KilledInterpreter(orders.fatal)
+            # Stored runs are not what a helper must give.
+            own = () if is_named else (*replayed, *(batch for batch in ready if not replays.is_stored(batch.start)))
+            if first := next((batch for batch in own if batch.layout), None):
+                known, is_named = first.only(first.start).encode(), True
             if hand.clock.now() - told > _NEWS_SECONDS:
                 worst, told = check.worst_coverage(), hand.clock.now()
                 self._progress(check)
             # Helpers are waiting for `known`, so it goes out before the next fit and not after.
-            if known or hand.work(attempt, orders.lease) or orders.ready:
+            if known or hand.work(attempt, orders.lease) or orders.ready or news.limit != check.limit * (not is_over):
                 continue
             if orders.stop and not (orders.stop != CANCELLED and orders.others_run):
                 return orders.stop
             hand.clock.pause()
+
+    def _read(self, ready: list[Batch]) -> tuple[CalibError | None, list[int]]:
+        """Judge the next batches. Returns a mistake that they show, with the runs that could be its stale cause."""
+        for batch in ready:
+            self.replays.note(batch)
+        for batch in joined(ready):
+            try:
+                self.check.read(batch)
+            except CalibError as mistake:
+                return mistake, [*range(DETAILED), batch.start]
+            if self.check.done:
+                break
+        return None, []
+
+    def _to_confirm(self) -> list[int]:
+        check, replays = self.check, self.replays
+        is_stored_pass = check.judge.ruling == "pass" and replays.reused == check.table.size
+        self.is_quick = check.is_quick or (self._may_be_quick and is_stored_pass and replays.is_needed)
+        return replays.few() if self.is_quick else replays.enough()

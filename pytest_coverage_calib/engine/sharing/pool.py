@@ -2,9 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from typing import NamedTuple, Self
 from uuid import uuid4
 
@@ -12,52 +12,29 @@ from ...values import CalibError
 from ..recording.alarms import Overdue, alarm
 from ..recording.batch import Batch
 from ..recording.runner import Runner
-from ..storage.entries import Finished, Input, Span
-from ..storage.inputs import Inputs, View
-from ..storage.watch import Watch
+from ..storage.entries import Finished, Span
 from .hand import Hand, pack
 from .messages import Exchange, Link
 
 
 class Ran(NamedTuple):
-    inputs: list[Input]
     results: list[Finished]
     appetite: int
 
 
-_lasting: Watch | None = None
-
-
-def watch_for_good() -> None:
-    """In a new worker, so that a check also learns what an earlier one imported or cached for it."""
-    global _lasting
-    _lasting = Watch().__enter__()
-
-
-@contextmanager
-def watched(view: View | None) -> Iterator[list[Input]]:
-    """For a worker of an executor. The list is filled at the end."""
-    inputs: list[Input] = []
-    with nullcontext(_lasting) if _lasting or not view else Watch() as watch:
-        yield inputs
-        inputs += Inputs(watch, *view).all() if watch and view else []
-
-
-def _run_lease(make_runner: Callable[[], Runner], span: Span, until: float, view: View | None, _name: str) -> Ran:
+def _run_lease(make_runner: Callable[[], Runner], span: Span, until: float, _name: str) -> Ran:
     """`_name` makes each call unique: Dask answers a repeated one from memory, even if the body's data changed."""
     batches = []
-    with watched(view) as inputs, make_runner() as runner, suppress(Overdue), alarm(until - time.time(), Overdue):
+    with make_runner() as runner, suppress(Overdue), alarm(until - time.time(), Overdue):
         batches = runner.run(*span) if time.time() < until else []
-    return Ran(inputs, pack(batches), runner.appetite)
+    return Ran(pack(batches), runner.appetite)
 
 
 class PoolHand(Hand):
     """Keeps `slots` leases with the executor, each under a name of its own. It runs only single replicates itself."""
 
-    def __init__(
-        self, link: Link, make_runner: Callable[[], Runner], inputs: Inputs | None, executor: Executor, slots: int
-    ) -> None:
-        super().__init__(link, "owner", make_runner, inputs)
+    def __init__(self, link: Link, make_runner: Callable[[], Runner], executor: Executor, slots: int) -> None:
+        super().__init__(link, "owner", make_runner)
         self._executor, self._slots = executor, slots
         self._pending: dict[Future[Ran], str] = {}
         self._slot_appetite = 1
@@ -97,19 +74,18 @@ class PoolHand(Hand):
                 )
 
     def _submit(self, span: Span, name: str) -> Future[Ran]:
-        view = self.inputs.view if self.inputs else None
-        return self._executor.submit(_run_lease, self._make_runner, span, time.time() + self.seconds_left, view, name)
+        return self._executor.submit(_run_lease, self._make_runner, span, time.time() + self.seconds_left, name)
 
     def work(self, attempt: int, lease: Span | None) -> bool:
         while len(self._pending) < self._slots:
             name = uuid4().hex
-            if not (span := self.link.ask(Exchange(name, attempt, [], [], self._slot_appetite)).lease):
+            if not (span := self.link.ask(Exchange(name, attempt, [], self._slot_appetite)).lease):
                 break
             self._pending[self._submit(span, name)] = name
         done = wait(self._pending, self._patience, FIRST_COMPLETED).done
         for future in done:
-            inputs, results, self._slot_appetite = future.result()
-            self.link.ask(Exchange(self._pending.pop(future), attempt, inputs, results, appetite=0))
+            results, self._slot_appetite = future.result()
+            self.link.ask(Exchange(self._pending.pop(future), attempt, results, appetite=0))
         return bool(done)
 
     def one(self, index: int) -> Batch:

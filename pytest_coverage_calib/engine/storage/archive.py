@@ -1,37 +1,14 @@
 """The files of a run, all on the controller's machine: journals, and baselines."""
 
-import random
-from bisect import bisect_right
-from contextlib import closing, suppress
-from itertools import accumulate
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from ...values import CalibError
-from .entries import Finished, Input, Key, Span
+from .entries import Finished, Key, Span
 from .files import write_atomically
 from .journal import Journal, folder_of, journals_in, why_not
 from .tidying import remove_unused
-
-
-class Candidate(NamedTuple):
-    name: str
-    runs: int
-    inputs: list[Input]
-
-
-class Journals(NamedTuple):
-    """Those to go on from, fullest first, and why another was passed over."""
-
-    candidates: list[Candidate]
-    obstacle: str | None
-
-
-class Repeat(NamedTuple):
-    """A stored batch, and which of its replicates to compute again."""
-
-    batch: bytes
-    indices: list[int]
 
 
 class Archive:
@@ -44,39 +21,37 @@ class Archive:
         self._replaced: dict[str, tuple[Path, bytes | None]] = {}
         self.problems: list[str] = []
 
-    def candidates(self, check: str, key: Key, own: str | None) -> Journals:
-        """Without --calib-resume only `own` counts, the journal of an owner that died in this run."""
-        if self._journals is None or not (self._resume or own):
-            return Journals([], None)
-        found, reason = [], None
-        for path in journals_in(self._folder(check)):
-            if not self._resume and path.name != own:
-                continue
-            if mismatch := why_not(path, key):
-                reason = reason or mismatch
-                continue
-            try:
-                journal = Journal(path)
-            except OSError:
-                reason = reason or "the journal is in use by another run, or cannot be opened"
-                continue
-            if journal.records:
-                size = sum(span.stop - span.start for span, _ in journal.records)
-                found.append(Candidate(path.name, size, list(journal.inputs)))
-            journal.close()
-        return Journals(sorted(found, key=lambda candidate: -candidate.runs), reason)
+    def candidates(self, check: str, key: Key, own: Path | None) -> tuple[list[Path], str | None]:
+        """Find the journals to go on from, fullest first, and why another was passed over.
 
-    def repeats(self, check: str, name: str, count: int) -> list[Repeat]:
-        """The first replicate and others at random; none if the file is taken."""
-        with suppress(OSError), closing(Journal(self._folder(check) / name)) as journal:
-            records = sorted(journal.records, key=lambda record: record[0])
-            ends = list(accumulate(span.stop - span.start for span, _ in records))
-            chosen: dict[int, list[int]] = {}
-            for rank in [0, *sorted(random.Random(name).sample(range(1, ends[-1]), min(count, ends[-1]) - 1))]:
-                position = bisect_right(ends, rank)
-                chosen.setdefault(position, []).append(records[position][0].stop - ends[position] + rank)
-            return [Repeat(records[position][1](), indices) for position, indices in chosen.items()]
-        return []
+        Without --calib-resume only `own` counts, the journal of an owner that died in this run.
+        """
+        if self._journals is None:
+            return [], None
+        obstacles = {
+            path: why_not(path, key) for path in journals_in(self._folder(check)) if self._resume or path == own
+        }
+        found = [path for path, obstacle in obstacles.items() if not obstacle]
+        with suppress(OSError):  # Another run may be tidying up.
+            found = sorted(found, key=lambda path: (path != own, -path.stat().st_size))
+        return found, None if found else next(iter(obstacles.values()), None)
+
+    def adopt(self, path: Path) -> Journal | None:
+        """Open a journal to go on with, unless another run has it."""
+        with suppress(OSError):
+            return Journal(path)
+        return None
+
+    def create(self, check: str, key: Key, inputs: str | None) -> Journal | None:
+        if self._journals is None:
+            return None
+        try:
+            journal = Journal.create(self._folder(check), check, key)
+        except OSError as error:
+            self.note(error)
+            return None
+        self.note_inputs(journal, inputs)
+        return journal
 
     def undo(self, check: str, journal: Journal | None) -> None:
         """Drop its journal, and put back the baseline that it replaced."""
@@ -87,36 +62,39 @@ class Archive:
             if journal:
                 journal.path.unlink()
 
-    def open(self, check: str, key: Key, adopt: str | None) -> Journal | None:
-        if self._journals is None:
-            return None
-        folder = self._folder(check)
-        if adopt:
-            try:
-                return Journal(folder / adopt)
-            except OSError:
-                pass  # Another run took it in the meantime.
+    def note_inputs(self, journal: Journal, inputs: str | None) -> None:
+        with self._writing(journal):
+            journal.note_inputs(inputs)
+
+    def append(self, journal: Journal, inputs: str | None, results: list[Finished]) -> None:
+        with self._writing(journal):
+            for span, payload, is_error in results:
+                if not (is_error or journal.path in self._broken):
+                    if not journal.has_inputs(inputs):  # Its runs are now of two kinds.
+                        journal.note_inputs(None)
+                    journal.append(span, payload)
+
+    @contextmanager
+    def _writing(self, journal: Journal) -> Iterator[None]:
         try:
-            return Journal.create(folder, check, key)
+            yield
         except OSError as error:
+            self._broken.add(journal.path)
             self.note(error)
-            return None
 
-    def append(self, journal: Journal, inputs: list[Input], results: list[Finished]) -> None:
-        if journal.path not in self._broken:
-            try:
-                journal.note_inputs(inputs)
-                for span, payload, is_error in results:
-                    if not is_error:
-                        journal.append(span, payload)
-            except OSError as error:
-                self._broken.add(journal.path)
-                self.note(error)
-
-    def keep(self, name: str, key: Key, inputs: list[Input], content: bytes) -> None:
-        if journal := self.open(name, key, None):
+    def keep(self, name: str, inputs: str, content: bytes) -> None:
+        """Store a result that is no replicate, as a journal of one record."""
+        if journal := self.create(name, {}, inputs):
             self.append(journal, inputs, [Finished(Span(0, 1), content)])
             journal.close(finished=True)
+
+    def recall(self, name: str, inputs: str) -> bytes | None:
+        """Give what was kept under the same inputs."""
+        for journal in filter(None, map(self.adopt, self.candidates(name, {}, None)[0])):
+            with closing(journal):
+                if journal.records and journal.has_inputs(inputs):
+                    return journal.records[0][1]()
+        return None
 
     def tidy(self) -> None:
         if self._journals and self._used:

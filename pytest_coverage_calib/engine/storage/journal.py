@@ -6,18 +6,18 @@ import os
 import struct
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from .entries import Input, Key, Span
+from .entries import Key, Span
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-FORMAT = 2
+FORMAT = 3
 _KIND = "pytest-coverage-calib journal"
 _RECORD = struct.Struct("<QQI")
 _CHECKSUM = struct.Struct("<I")
@@ -25,7 +25,6 @@ _SYNC_SECONDS = 2.0
 _UNFINISHED_KEPT = 3
 _OPEN, _DONE = ".journal", ".done"
 _INPUTS = Span(0, 0)
-_DAMAGED = Input("unseen", "a part of the journal is damaged", "", "check")
 
 
 def folder_of(root: Path, check: str) -> Path:
@@ -58,15 +57,10 @@ def why_not(path: Path, key: Key) -> str | None:
             header = json.loads(file.readline())
         if header["kind"] != _KIND or header["format"] > FORMAT:
             return f"the journal has format {header['format']}, which is newer than this version reads"
-        stored = header["key"]
-        for part, now in key.items():
-            then = stored.get(part, {})
-            for name in sorted(now.keys() | then.keys()):
-                old, new = then.get(name, "none"), now.get(name, "none")
-                if old != new:
-                    return f"{name} changed" + (f" from {old} to {new}" if part in ("settings", "versions") else "")
-        if header["format"] < FORMAT:
-            return "the journal is of an older format, which does not say what the check read"
+        stored = header["key"]["settings"]
+        for name in sorted(key.keys() & stored.keys()):
+            if stored[name] != key[name]:
+                return f"{name} changed from {stored[name]} to {key[name]}"
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return "the journal's header cannot be read"
     return None
@@ -75,13 +69,13 @@ def why_not(path: Path, key: Key) -> str | None:
 class Journal:
     """One check's file, locked while it is open so that another run in the same folder leaves it alone.
 
-    Raises TimeoutError if it is in use.
+    Raises TimeoutError if it is in use. `inputs` is a digest of all that its runs depend on, if that is known.
     """
 
     def __init__(self, path: Path, header: dict[str, Any] | None = None) -> None:
         self.path = path
         self.records: list[tuple[Span, Callable[[], bytes]]] = []
-        self.inputs: dict[Input, None] = {}
+        self.inputs, self._is_empty = b"", header is not None
         self._lock = _lock(path)
         self._lock.acquire()
         self._synced = time.monotonic()
@@ -104,32 +98,41 @@ class Journal:
     def create(cls, folder: Path, check: str, key: Key) -> "Journal":
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / f"{time.time_ns()}-{os.urandom(4).hex()}{_OPEN}"
-        return cls(path, {"kind": _KIND, "format": FORMAT, "check": check, "key": key})
+        return cls(path, {"kind": _KIND, "format": FORMAT, "check": check, "key": {"settings": key}})
 
     def append(self, span: Span, payload: bytes) -> None:
+        self._is_empty &= span == _INPUTS
         record = _RECORD.pack(*span, len(payload)) + payload
         self._write(record + _CHECKSUM.pack(zlib.crc32(record)))
         if time.monotonic() - self._synced > _SYNC_SECONDS:
             os.fsync(self._file.fileno())
             self._synced = time.monotonic()
 
-    def note_inputs(self, inputs: Sequence[Input]) -> None:
-        """Before the results that depend on them."""
-        if new := [one for one in inputs if one not in self.inputs]:
-            self.append(_INPUTS, json.dumps(new).encode())
-            self.inputs |= dict.fromkeys(new)
+    def has_inputs(self, digest: str | None) -> bool:
+        return digest is not None and self.inputs == json.dumps(digest).encode()
+
+    def note_inputs(self, digest: str | None) -> None:
+        """Record the inputs of all its runs; None says that they are no longer known."""
+        if (inputs := json.dumps(digest).encode()) != (self.inputs or b"null"):
+            self.append(_INPUTS, inputs)
+            self.inputs = inputs
 
     def close(self, *, finished: bool = False) -> None:
         """A finished journal replaces earlier finished ones. A few unfinished ones stay, to be resumed."""
         self._file.close()
         with suppress(OSError):
-            if finished:
+            if self._is_empty:  # Or a few runs with a typing error would push a long journal out.
+                self.path.unlink()
+            elif finished:
                 self.path = self.path.replace(self.path.with_suffix(_DONE))
             others = [path for path in journals_in(self.path.parent) if path != self.path]
             unfinished = [path for path in others if path.suffix == _OPEN]
             for path in unfinished[_UNFINISHED_KEPT:] + [path for path in others if finished and path.suffix == _DONE]:
                 remove(path)
         self._lock.release()
+        if self._is_empty:
+            with suppress(OSError):
+                self.path.with_suffix(".lock").unlink()
 
     def _write(self, data: bytes) -> None:
         self._file.seek(0, os.SEEK_END)
@@ -147,10 +150,10 @@ class Journal:
                 break
             payload = file.read(length)
             if zlib.crc32(payload, zlib.crc32(head)) != _CHECKSUM.unpack(file.read(_CHECKSUM.size))[0]:
-                self.inputs[_DAMAGED] = None
+                self.inputs = b""  # The record may have said that they changed.
                 continue
             if (start, stop) == _INPUTS:
-                self.inputs |= dict.fromkeys(map(Input._make, json.loads(payload)))
+                self.inputs = payload
             else:
                 self.records.append((Span(start, stop), partial(self._read, offset, length)))
             end = file.tell()

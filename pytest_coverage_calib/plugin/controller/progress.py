@@ -21,6 +21,8 @@ _ERASE_BELOW = "\x1b[J"
 
 def describe(attempt: Attempt, title: str, now: float) -> str:
     read, limit = attempt.ledger.read, attempt.ledger.limit
+    if not limit:
+        return f"{title}: replaying stored runs, {len(attempt.to_replay)} to go"
     bound = "at most " if attempt.terms.stops_early else ""
     text = f"{title}: {read} of {bound}{limit} runs"
     if attempt.worst:

@@ -56,7 +56,8 @@ class Controller:
         from .progress import Progress
 
         config, options = self._config, self._options
-        dispatcher = Dispatcher(Archive(config.rootpath, self._journals, resume=options.resume), self._deadline)
+        archive = Archive(config.rootpath, self._journals, resume=options.resume or options.quick)
+        dispatcher = Dispatcher(archive, self._deadline)
         reporter = config.pluginmanager.get_plugin("terminalreporter")
         if reporter and options.progress and options.replay is None:
             # A test that prints or stops in the debugger needs the terminal for itself.
@@ -138,10 +139,10 @@ class Controller:
             return
         self._run = run = self._collected.run_result(self.dispatcher)
         run.not_run |= self._uncollected
-        if options.resume and run.checks:
-            from ...reports.notes import reuse
+        if (options.resume or options.quick) and run.checks:
+            from ...reports.notes import quick_passes, reuse
 
-            run.remarks.append(reuse(run.checks))
+            run.remarks += [reuse(run.checks), *quick_passes(run.checks)]
         unfinished = any(result.unfinished for result in run.checks) or set(run.not_run.values()) - {"skipped"}
         if not unfinished:
             if options.seed is not None and self._seed_note:

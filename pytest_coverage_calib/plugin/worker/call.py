@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 import pytest
 
@@ -17,7 +18,6 @@ from ...values import CalibError
 from ..models import ModelCheck
 from ..naming import MODEL, as_seen_by_user, baseline_path, command_for, identity, stored_name
 from ..options import OPTIONS
-from .dependence import inputs_of, key_of
 from .item import hand_for, output_dropper, settings_of
 from .replay import replay
 
@@ -36,7 +36,7 @@ def call_check(item: pytest.Function, link: Link, worker: str, *, sharing: bool)
             identity(item),
             settings,
             BaselinePlace(path, as_seen_by_user(config, path), stored_name(item)),
-            key=key_of(item),
+            quick=options.quick,
             save=options.save,
             shared=sharing and settings.share,
             with_plots="html" in options.reports,
@@ -63,12 +63,22 @@ def _case_of(item: pytest.Function) -> dict[str, float | str]:
     return {name: label_of(value, spec.id) for name, value in spec.params.items()} if spec else {}
 
 
+@cache
+def _software(config: pytest.Config) -> str:
+    """Digest what the fits of stored models run on. A conftest.py may patch Pastas, and a filter may make fits fail."""
+    from ...studies.software import software_digest
+
+    files = (getattr(plugin, "__file__", "") or "" for plugin in config.pluginmanager.get_plugins())
+    conftests = sorted(Path(file).read_bytes() for file in files if file.endswith("conftest.py"))
+    return software_digest(conftests, config.getoption("pythonwarnings", None), config.getini("filterwarnings"))
+
+
 def _check_well(item: ModelCheck, job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome:
     from ...studies.well import NOT_SELECTED, completed, settings_for
     from ...studies.well_journal import WellJournal
 
-    level, job = job.settings.target, replace(job, key=job.key | item.well.key)
-    journal = WellJournal(link, job, item.well, inputs_of(item))
+    level, job = job.settings.target, replace(job, inputs=item.well.inputs(_software(item.config)))
+    journal = WellJournal(link, job, item.well)
     if not (real := journal.recall()):
         real = item.well.survey() if link.ask(AskTime()).stop else journal.keep(item.well.examine(job.settings))
     if not (settings := settings_for(job.settings, real)):

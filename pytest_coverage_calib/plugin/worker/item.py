@@ -19,7 +19,6 @@ from ...values import CalibError
 from ..marker import marker_of
 from ..options import OPTIONS
 from .body import body_of
-from .dependence import inputs_of
 
 _REPLICATE = pytest.StashKey[Replicate]()
 
@@ -50,7 +49,7 @@ def hand_for(item: pytest.Function, link: Link, worker: str, settings: Settings)
     runner = Runner(
         body_of(item, replicate_of(config)), replicate_of(config), settings, _is_foreign, output_dropper(config)
     )
-    return Hand(link, worker, lambda: runner, inputs_of(item))
+    return Hand(link, worker, lambda: runner)
 
 
 def _is_foreign(error: BaseException) -> bool:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ....stats import bias, design
+from ....stats import bias, design, support
 from ....stats.rules import FAIL, OK, OPEN
 from ....text import listed
 from ....values import Array, Bias
@@ -19,6 +19,8 @@ from ..plan import Needs, is_affordable
 
 # The spread of the first 50 estimates is this much too small about once in a hundred checks.
 _SPREAD_ALLOWANCE = 0.78
+# In standard deviations. The promises on bias are for roughly normal estimates.
+_FARTHEST_MOVE = 10
 
 
 class BiasGate(Gate):
@@ -93,6 +95,20 @@ class BiasGate(Gate):
     def close(self, runs: int, status: Array) -> Array:
         found, _ = self._look(runs, last=True)
         return np.where(found == OPEN, status, found)
+
+    def supports(self, runs: int, failing: Array) -> list[support.Support]:
+        found = []
+        for (position, limit), fails in zip(self._limits.items(), failing, strict=True):
+            errors, reach = self.table.errors(position, runs, limit), math.inf
+            if isinstance(limit, Bias):
+                in_units = self.table.in_units(position, runs, limit) if errors.size > 1 else math.inf
+                limit, reach = bias.in_sds(in_units, errors.sd), _FARTHEST_MOVE
+            if fails and errors.far.any():  # Mending those few may be all that has changed.
+                far = np.isin(np.arange(runs), np.flatnonzero(self.table.usable(position, runs)[0])[errors.far])
+                found.append(support.Support(far, 0.1))
+            else:
+                found.append(support.of_bias(runs, abs(errors.bias) if fails else 2 * limit - abs(errors.bias), reach))
+        return found
 
     def _look(self, runs: int, *, last: bool) -> tuple[Array, Array]:
         """Each parameter's status, and whether an earlier settlement still stands."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from ....stats import design, paired
 from ....stats.rules import BettingRule
+from ....stats.support import Support
 from ....text import percent
 from ....values import Array, CalibError, Change
 from ...result import CheckResult, ParameterResult
@@ -52,9 +53,15 @@ class ChangeGate(Gate):
         return Needs(end=len(self._stored.error))
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
+        return self._rule.advance(self._events(rows))
+
+    def supports(self, runs: int, failing: Array) -> list[Support]:
+        return self._rule.supports(self._events(slice(runs)), failing)
+
+    def _events(self, rows: slice) -> Array:
         changes = paired.differences(self._stored.take(rows), self.table.fits(rows, self._positions), self._usual)
         changes = changes[:, list(self._margins)].reshape(len(changes), -1)
-        return self._rule.advance(np.hstack([1 + changes, 1 - changes]) / 2)
+        return np.asarray(np.hstack([1 + changes, 1 - changes]) / 2)
 
     def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
         return _what_moved(one, result)

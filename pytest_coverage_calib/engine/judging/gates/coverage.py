@@ -7,6 +7,7 @@ import numpy as np
 from ....stats import design
 from ....stats.rules import BettingRule, CountRule, Rule, failing_line, settling_line, thresholds
 from ....stats.sides import Allowed
+from ....stats.support import Support
 from ....text import allowed_range, level, listed, percent_beside
 from ....values import Array
 from ...result import CheckResult, ParameterResult
@@ -72,10 +73,17 @@ class CoverageGate(Gate):
         return {(allowed, self.judged[position].is_band) for position, allowed in self._allowed.items()}
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
+        events = self._events(rows)
+        return np.hstack([rule.advance(events[:, own], cap) for rule, own in self._rules])
+
+    def supports(self, runs: int, failing: Array) -> list[Support]:
+        events = self._events(slice(runs))
+        return [one for rule, own in self._rules for one in rule.supports(events[:, own], failing[own])]
+
+    def _events(self, rows: slice) -> Array:
         records = self.table.records
         covered, failed = records.covered[rows, self._positions], records.failed[rows, self._positions]
-        events = np.where(self._lower, 1.0 - covered, np.minimum(covered + failed, 1))
-        return np.hstack([rule.advance(events[:, own], cap) for rule, own in self._rules])
+        return np.where(self._lower, 1.0 - covered, np.minimum(covered + failed, 1))
 
     def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
         assert one.allowed

@@ -4,6 +4,7 @@ import numpy as np
 
 from ....stats.rules import CountRule, thresholds
 from ....stats.sides import FAILED_FITS
+from ....stats.support import Support
 from ....text import level, percent_beside
 from ....values import Array
 from ...result import CheckResult, ParameterResult
@@ -38,9 +39,15 @@ class FailureGate(Gate):
         return Needs(counted=frozenset({((FAILED_FITS,), self.alarm)}))
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
+        return self._rule.advance(self._events(rows), cap)
+
+    def supports(self, runs: int, failing: Array) -> list[Support]:
+        return self._rule.supports(self._events(slice(runs)), failing)
+
+    def _events(self, rows: slice) -> Array:
         if not self._groups:  # There are no columns for as long as every replicate has failed.
-            return self._rule.advance(np.ones((rows.stop - rows.start, 1)), cap)
-        return self._rule.advance((self.table.records.failed[rows, : len(self._members)] == 1) @ self._members, cap)
+            return np.ones((len(self.table.records.failed[rows]), 1))
+        return np.asarray((self.table.records.failed[rows, : len(self._members)] == 1) @ self._members)
 
     def concerns(self, question: Question) -> list[str]:
         return self._names.get(question.name, [""])

@@ -5,6 +5,7 @@ import numpy as np
 from ....stats import design, paired
 from ....stats.rules import BettingRule, CountRule, thresholds
 from ....stats.sides import Allowed
+from ....stats.support import Support
 from ....text import level, percent, percent_beside
 from ....values import Array, CalibError
 from ...result import CheckResult, ParameterResult
@@ -58,11 +59,17 @@ class TailsGate(Gate):
         return Needs(cap=design.bounded_cap(sides, self.alarm, beta))
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
+        return self._rule.advance(self._events(rows), cap)
+
+    def supports(self, runs: int, failing: Array) -> list[Support]:
+        return self._rule.supports(self._events(slice(runs)), failing)
+
+    def _events(self, rows: slice) -> Array:
         records, positions = self.table.records, [position for position, _, _ in self._asked]
         low, truth, high = (values[rows, positions] for values in (records.low, records.truth, records.high))
         misses = np.where([tail == "below" for _, tail, _ in self._asked], high < truth, low > truth)
         events = np.where([edge == "low" for _, _, edge in self._asked], misses, ~misses)
-        return self._rule.advance(events | (records.failed[rows, positions] == 1), cap)
+        return np.asarray(events | (records.failed[rows, positions] == 1))
 
     def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
         return f"{one.name}: the intervals lie {self._shares(one, result)}"
@@ -115,8 +122,14 @@ class TailChangesGate(Gate):
         self._rule = BettingRule(sides, np.log(4 / alarm), -np.log(self.settings.beta), paired.STAKES)
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
+        return self._rule.advance(self._events(rows))
+
+    def supports(self, runs: int, failing: Array) -> list[Support]:
+        return self._rule.supports(self._events(slice(runs)), failing)
+
+    def _events(self, rows: slice) -> Array:
         changes = _misses(self.table.fits(rows, self._positions)) - _misses(self._stored.take(rows))
-        return self._rule.advance(np.hstack([1 + changes, 1 - changes]) / 2)
+        return np.asarray(np.hstack([1 + changes, 1 - changes]) / 2)
 
     def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
         place = [self.judged[position].name for position in self._positions].index(one.name)

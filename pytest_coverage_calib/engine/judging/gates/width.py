@@ -4,6 +4,7 @@ import numpy as np
 
 from ....stats.rules import CountRule, thresholds
 from ....stats.sides import Side
+from ....stats.support import Support
 from ....text import level, number
 from ....values import Array, CalibError
 from ...result import CheckResult, ParameterResult
@@ -36,7 +37,13 @@ class WidthGate(Gate):
         return Needs(frozenset({((_TOO_WIDE,), self.alarm)}))
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
-        return self._rule.advance(np.column_stack([self._too_wide(rows, position) for position in self._limits]), cap)
+        return self._rule.advance(self._events(rows), cap)
+
+    def supports(self, runs: int, failing: Array) -> list[Support]:
+        return self._rule.supports(self._events(slice(runs)), failing)
+
+    def _events(self, rows: slice) -> Array:
+        return np.column_stack([self._too_wide(rows, position) for position in self._limits])
 
     def _too_wide(self, rows: slice, position: int) -> Array:
         limit, records = self._limits[position], self.table.records
