@@ -25,9 +25,10 @@ jobs:
           path: .calib-journal
           key: calib-gate-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: calib-gate-
+      # A quick pass can miss a change to fewer than half of the fits; nightly.yml looks at all of them.
       # Stored models are checked only if pytest.ini names them, as in "calib_models = models/*.pas".
       - run: >-
-          pytest -n auto --calib-resume --calib-journal=.calib-journal --calib-max-time=1500
+          pytest -n auto --calib-quick --calib-journal=.calib-journal --calib-max-time=1500
           --calib-markdown="$GITHUB_STEP_SUMMARY" --calib-html=calibration.html
       - uses: actions/cache/save@v5
         if: always()

@@ -19,8 +19,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      # List pytest-coverage-calib there by its git URL. Pin the versions: an unfinished night starts afresh if a
-      # package that it imports has changed.
+      # List pytest-coverage-calib there by its git URL. Pin the versions: an unfinished night starts afresh if an
+      # upgrade changes its fits.
       - run: pip install -r requirements.txt
       - uses: actions/cache/restore@v5
         with:

@@ -14,7 +14,7 @@ from ..recording.batch import Batch
 from ..recording.record import NO_NOTE
 from .messages import Opened
 
-# With a third, a stored pass keeps the whole risk even if its own code was just outside the range, and had luck.
+# The rest of each risk is for the fresh run that follows a difference, and for stored runs that had luck.
 _SHARE_OF_RISK = 1 / 3
 
 
