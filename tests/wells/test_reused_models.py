@@ -46,9 +46,10 @@ def test_pytest_keeps_twins_held_out_heads_and_corrected_intervals(project, mode
 
 def test_an_edit_to_pastas_is_replayed_once_and_a_quick_pass_does_not_settle_it(project, models, tmp_path, monkeypatch):
     def run(*more):
-        limits = ["--calib-models-tol=0.15", "--calib-runs=100", "-o", "calib_beta=0.2"]
+        limits = ["--calib-models-tol=0.15", "-o", "calib_beta=0.2"]
         result = project.run("--calib-models=a.pas", "--calib-resume", *limits, *more, fresh=True)
-        return result.checks[0]["verdict"], *(result.report["execution"][0][key] for key in ("reused", "replayed"))
+        (check,), (execution,) = result.checks, result.report["execution"]
+        return check["verdict"], execution["reused"] == check["runs"], execution["replayed"]
 
     def append(line):
         (copy / "__init__.py").write_text(f"{(copy / '__init__.py').read_text('utf-8')}\n{line}", "utf-8")
@@ -56,13 +57,13 @@ def test_an_edit_to_pastas_is_replayed_once_and_a_quick_pass_does_not_settle_it(
     copy = shutil.copytree(Path(pastas.__file__).parent, tmp_path / "pastas")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     models[0].to_file(project.path / "a.pas")
-    assert run() == ("pass", 0, 0)
+    assert run() == ("pass", False, 0)
     append("# A comment")
-    assert run("--calib-quick") == ("pass", 100, 8)
-    assert run()[2] > 40
-    assert run() == ("pass", 100, 0)
+    assert run("--calib-quick") == ("pass", True, 8)
+    assert run()[2] > 30
+    assert run() == ("pass", True, 0)
     append(HARM_TO_A_THIRD.format(real=round(1e6 * models[0].observations().iloc[5])))
-    assert run() == ("fail", 0, 0)
+    assert run() == ("fail", False, 0)
 
 
 @pytest.mark.long

@@ -46,7 +46,7 @@ class FailureGate(Gate):
 
     def _events(self, rows: slice) -> Array:
         if not self._groups:  # There are no columns for as long as every replicate has failed.
-            return np.ones((len(self.table.records.failed[rows]), 1))
+            return np.ones((rows.stop - (rows.start or 0), 1))
         return np.asarray((self.table.records.failed[rows, : len(self._members)] == 1) @ self._members)
 
     def concerns(self, question: Question) -> list[str]:
