@@ -148,6 +148,13 @@ def test_a_run_that_timed_out_is_exempt_unless_it_fails_the_check(tmp_path):
         assert (again.verdict, again.result.is_reused) == ("pass", stands)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_saved_baseline_and_an_undecided_check_notice_a_change_to_3_in_100(tmp_path, seed):
+    for options in ({"baseline": tmp_path / "stored.txt", "save": True}, {"runs": 400, "tol": 0.01}):
+        run_study(Body(), resume=tmp_path, seed=seed, **options)
+        assert not run_study(Body(0.03, shift=0.01), resume=tmp_path, seed=seed, **options).result.reused
+
+
 def test_a_fit_that_raised_is_replayed_also_under_a_timeout(tmp_path):
     options = {"timeout": 60, "tolerate": ZeroDivisionError}
     assert run_study(Body(0.1, raises=True), resume=tmp_path, **options).verdict == "fail"
@@ -204,11 +211,22 @@ class TestQuick:
         options = {"baseline": "stored.txt", "quick": True}
         for _ in range(2):
             saved = run_study(Body(), save=True, runs=300, resume="journals", **options).result
-        assert (saved.quick, saved.replayed > 90) == (False, True)
+        assert (saved.quick, saved.replayed == 300) == (False, True)
         study = run_study(body := Body(), **options)
         assert (study.verdict, study.result.quick, study.runs, body.calls) == ("pass", True, 8, 8)
         assert not Path(".calib_journals").exists()
         assert run_study(Body(), width=Width(abs=1), **options).verdict == "fail"
+
+    def test_does_not_overrule_an_exception(self, tmp_path):
+        run_study(Body(), resume=tmp_path)
+        for quick in (False, True):
+            with pytest.raises(ZeroDivisionError):
+                run_study(Body(0.05, raises=True), resume=tmp_path, quick=quick)
+        assert [run_study(Body(), resume=tmp_path, quick=True).result.quick for _ in "12"] == [False, True]
+
+    def test_a_baseline_that_is_too_short_for_the_limits_does_not_pass(self, tmp_path):
+        run_study(Body(), baseline=tmp_path / "stored.txt", save=True, runs=300)
+        assert run_study(Body(), baseline=tmp_path / "stored.txt", quick=True, tol=0.008).verdict == "undecided"
 
     def test_a_sweep_says_so(self, tmp_path):
         def body(calib, synthetic, size):

@@ -153,7 +153,7 @@ class CheckResult:
 
     @property
     def is_reused(self) -> bool:
-        return self.reused == self.runs > 0
+        return self.reused == self.runs > 0 and not self.unfinished
 
     @property
     def rows(self) -> list[ParameterResult]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..engine.plain import to_plain
-from ..engine.result import CheckResult, RunResult
+from ..engine.result import FEWEST_TO_SHOW, CheckResult, RunResult
 from ..engine.results.reasons import QUICK
 from ..text import printable
 from .account import account_of
@@ -52,7 +52,7 @@ def properties(result: CheckResult) -> list[tuple[str, object]]:
         "runs": result.runs,
         "seed": result.seed,
     } | ({"quick": QUICK} if result.quick else {})
-    for one in result.parameters:
+    for one in result.parameters if result.runs >= FEWEST_TO_SHOW or not result.quick else ():
         for figure in ("coverage", "bias", "widen"):
             if not math.isnan(value := getattr(one, figure)):
                 found[f"{figure}.{printable(one.name)}"] = value

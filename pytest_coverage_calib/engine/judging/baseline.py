@@ -9,10 +9,10 @@ import numpy as np
 
 from ...stats.paired import Fits, Usual
 from ...text import listed
-from ...values import MOST_FAILED_FITS, CalibError
+from ...values import CalibError
 from ..column import Column
-from ..recording.batch import ROUNDING
-from ..recording.record import NO_NOTE, Fingerprint
+from ..recording.batch import ROUNDING, Batch
+from ..recording.record import NO_NOTE, Fingerprint, Record
 from ..recording.replicate import DETAILED
 from ..settings import Settings
 from ..versions import main_versions
@@ -91,8 +91,18 @@ class Baseline:
             [c.name for c in self.columns if settings.judges(c) and c.name not in now],
         )
 
+    def as_table(self) -> Table:
+        """Give the stored runs as a check would have them, around a truth of 0."""
+        (error, width, covered), table = self.fits, Table()
+        values = error, 0.0, width, error - width / 2, error + width / 2, covered, np.isnan(error), 0.0
+        batch = Batch.of(0, self.columns, Record(*np.broadcast_arrays(*values)))
+        assert batch.layout
+        table.start(batch.layout, self.runs)
+        table.add(batch)
+        return table
+
     def is_repeated_by(self, table: Table, settings: Settings) -> bool:
-        """Tell whether the table's runs are the stored ones but for rounding, of a baseline that itself would pass."""
+        """Tell whether the table's runs are the stored ones but for rounding."""
         judged = {p: column.name for p, column in enumerate(table.layout.columns) if settings.judges(column)}
         if not judged or any(self.name_changes(table, settings)):
             return False
@@ -104,7 +114,6 @@ class Baseline:
         return bool(
             np.isclose(new[:2], old[:2], rtol=0, atol=reach, equal_nan=True).all()
             and np.allclose(new.covered, old.covered, rtol=0, atol=ROUNDING)
-            and np.isnan(stored.error).any(axis=1).mean() <= MOST_FAILED_FITS
         )
 
     def require_comparable(self, settings: Settings) -> None:

@@ -53,14 +53,14 @@ class Check:
         self.table = Table(settings.judges)
         self.judge = Judge(self.table, settings, baseline)
         self._unmet_ignores = False
-        # A limit on the width is not the baseline's to answer for.
-        self._may_be_quick = quick and baseline is not None and not settings.width
+        # A baseline does not keep the truths that a limit on the width may need.
+        self.may_be_quick = quick and baseline is not None and not settings.width
         self.is_quick = False
 
     @property
     def limit(self) -> int:
         """The most runs that are wanted, as far as is known now."""
-        return min(QUICK_REPLAYS, self.judge.limit) if self._may_be_quick else self.judge.limit
+        return min(QUICK_REPLAYS, self.judge.limit) if self.may_be_quick else self.judge.limit
 
     @property
     def done(self) -> bool:
@@ -73,7 +73,7 @@ class Check:
         if batch.layout is not None and not table.layout.columns:
             self._start(batch.layout, batch)
         table.add(batch)
-        if self._may_be_quick and table.size >= QUICK_REPLAYS:
+        if self.may_be_quick and table.size >= QUICK_REPLAYS:
             self._try_quick_pass()
         self.judge.advance()
         table.keep(batch, self.judge.runs if self.done else table.size)
@@ -121,10 +121,18 @@ class Check:
         assert self.baseline
         # The first runs of a body that reads its index are no sample of it.
         is_sample = self.table.first_to_read_index >= self.table.size
-        self._may_be_quick = False
-        self.is_quick = is_sample and self.baseline.is_repeated_by(self.table, self.settings)
+        self.may_be_quick = False
+        self.is_quick = is_sample and self.baseline.is_repeated_by(self.table, self.settings) and self._would_pass()
         if self.is_quick:
             self.judge.pass_unchanged(QUICK_REPLAYS)
+
+    def _would_pass(self) -> bool:
+        """Tell whether the baseline's own runs would pass against it, under today's limits."""
+        assert self.baseline
+        table = self.baseline.as_table()
+        trial = Judge(table, self.settings, self.baseline)
+        trial.advance()
+        return trial.ruling == "pass"
 
     def _start(self, layout: Layout, batch: Batch) -> None:
         if self.baseline:

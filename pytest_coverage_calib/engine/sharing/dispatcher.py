@@ -142,8 +142,9 @@ class Dispatcher:
 
     def _opened(self, number: int) -> messages.Opened:
         attempt = self._attempts[number]
+        raised = tuple(self.archive.errors(attempt.terms.check))
         is_same = attempt.journal is not None and attempt.journal.has_inputs(attempt.terms.inputs)
-        return messages.Opened(number, attempt.stored, is_same, attempt.obstacle)
+        return messages.Opened(number, attempt.stored, is_same, attempt.obstacle, raised)
 
     def _exchange(self, request: messages.Exchange) -> messages.Orders:
         if (attempt := self._attempts.get(request.attempt)) is None:
@@ -159,6 +160,7 @@ class Dispatcher:
             self._histories.pop(attempt.terms.check, None)
             self.in_checks.discard(attempt.terms.worker)
             attempt.close(finished=request.finished)
+            self.archive.note_end(attempt.terms.check, finished=request.finished, raised=request.raised)
 
     def _offer(self, worker: str) -> messages.Offer:
         self._with_own_tests.discard(worker)

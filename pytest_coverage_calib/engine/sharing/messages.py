@@ -111,12 +111,16 @@ class Recall(Request[bytes | None]):
 
 
 class Opened(NamedTuple):
-    """`stored` are the journal's runs, which need no replay if it `has_same_inputs`. `obstacle` is why it has none."""
+    """`stored` are the journal's runs, which need no replay if it `has_same_inputs`. `obstacle` is why it has none.
+
+    `raised` are the replicates that raised since the check's last verdict.
+    """
 
     attempt: int
     stored: list[Span]
     has_same_inputs: bool
     obstacle: str | None = None
+    raised: tuple[int, ...] = ()
 
 
 class Open(Request[Opened]):
@@ -148,6 +152,7 @@ class Close(Request[None]):
     attempt: int
     finished: bool
     figures: CheckResult | None = None
+    raised: int | None = None
 
 
 class TimesOut(Request[None]):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ...values import CalibError
-from ..judging.check import Check
+from ..judging.check import Check, ReplicateRaised
 from ..recording.alarms import Overdue
 from ..recording.batch import Batch, joined
 from ..recording.replicate import DETAILED
@@ -47,7 +47,7 @@ class Owner:
 
     def run(self, identity: str, inputs: str | None, figures: Callable[[], CheckResult], *, shared: bool) -> str | None:
         """Returns why the check is unfinished, if it is. If it is stopped, the dispatcher gets its `figures`."""
-        hand, settings, so_far, is_decided = self._hand, self.check.settings, None, False
+        hand, settings, so_far, is_decided, raised = self._hand, self.check.settings, None, False, None
         if reason := hand.link.ask(AskTime()).stop:
             return reason
         key = {name: repr(getattr(settings, name)) for name in IN_THE_KEY}
@@ -59,16 +59,21 @@ class Owner:
             reason = self._on_first_journal_that_stands(opened)
             is_decided, so_far = not reason, figures() if reason == CANCELLED else None
             return reason
+        except (ReplicateRaised, KilledInterpreter) as error:
+            raised = error.index
+            raise
         except KeyboardInterrupt:
             with suppress(Exception):  # An error must not take the interrupt's place, or the run would go on.
                 so_far = figures()
             raise
         finally:
-            hand.link.ask(Close(opened.attempt, is_decided and not self.is_quick, so_far))
+            hand.link.ask(Close(opened.attempt, is_decided and not self.is_quick, so_far, raised))
 
     def _on_first_journal_that_stands(self, opened: Opened) -> str | None:
         obstacle, reason = opened.obstacle, None
         while True:
+            if opened.raised:  # Eight runs must not overrule that.
+                self._may_be_quick = self.check.may_be_quick = False
             self.replays, is_confirmed, is_stale = Replays(opened, self.check), False, False
             self.remarks[:] = [f"Started afresh: {obstacle}."] if obstacle and not opened.stored else []
             try:
@@ -83,6 +88,7 @@ class Owner:
                     self.is_quick = False
                     self.check.judge.withhold()
             if not is_stale:
+                self.remarks[:] = [] if self.is_quick else self.remarks
                 self.remarks += [_NO_TIME_LEFT] if reason == OUT_OF_TIME and self.replays.is_waiting else []
                 return reason
             self._may_be_quick, self.check = False, self._anew()

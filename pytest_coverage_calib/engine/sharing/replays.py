@@ -16,6 +16,8 @@ from .messages import Opened
 
 # The rest of each risk is for the fresh run that follows a difference, and for stored runs that had luck.
 _SHARE_OF_RISK = 1 / 3
+# A change to this share of the runs could settle an undecided check, or count against a new baseline for good.
+_SMALL_CHANGE = 0.01
 
 
 class Stale(Exception):
@@ -27,6 +29,7 @@ class Replays:
 
     def __init__(self, opened: Opened, check: Check) -> None:
         self._spans, self._check, self._needs_none = opened.stored, check, opened.has_same_inputs
+        self._raised = opened.raised
         self._batches: list[Batch] = []
         self._timed_out: set[int] = set()
         self._asked: set[int] = set()
@@ -65,8 +68,9 @@ class Replays:
             return []
         check, order = self._check, self._in_random_order()
         # Any fit could be a failed one now, also where no answer rests on that.
-        anywhere = Support(np.ones(check.table.size, dtype=bool), FAILED_FITS.excess)
-        chosen: set[int] = set()
+        is_delicate = check.mode == "save" or check.judge.ruling == "undecided"
+        anywhere = Support(np.ones(check.table.size, dtype=bool), _SMALL_CHANGE if is_delicate else FAILED_FITS.excess)
+        chosen = set(self._raised)
         for support, fails in [(anywhere, False), *check.judge.supports()]:
             count = support.replays(_SHARE_OF_RISK * (check.settings.alpha if fails else check.settings.beta))
             chosen.update(order[support.runs[order]][: max(count, QUICK_REPLAYS)].tolist())
@@ -97,12 +101,16 @@ class Replays:
         """Shuffle all runs, since the stored ones may be of several days or walk through a list. Run 0 comes first.
 
         Whether a fit beats its time limit depends on the moment, so those are left out unless they could be why the
-        check fails.
+        check does not pass.
         """
         keys = stream(self._check.settings.seed, REPLAYS).random(self._check.table.size)
         keys[:1] = -1
         order = np.argsort(keys)
-        return order if self._check.judge.ruling == "fail" else order[~np.isin(order, list(self._timed_out))]
+        return (
+            order
+            if self._check.judge.ruling in ("fail", "undecided")
+            else order[~np.isin(order, list(self._timed_out))]
+        )
 
 
 def _names(batch: Batch) -> set[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...values import CalibError
 from .entries import Finished, Key, Span
 from .files import write_atomically
-from .journal import Journal, folder_of, journals_in, why_not
+from .journal import Journal, folder_of, journals_in, notes_of_errors, why_not
 from .tidying import remove_unused
 
 
@@ -35,6 +35,19 @@ class Archive:
         with suppress(OSError):  # Another run may be tidying up.
             found = sorted(found, key=lambda path: (path != own, -path.stat().st_size))
         return found, None if found else next(iter(obstacles.values()), None)
+
+    def errors(self, check: str) -> list[int]:
+        """List the replicates that raised since the check's last verdict. Its journals do not hold those."""
+        notes = notes_of_errors(self._folder(check)) if self._journals else []
+        return [int(path.name.partition("-")[2]) for path in notes]
+
+    def note_end(self, check: str, *, finished: bool, raised: int | None) -> None:
+        if self._journals:
+            with suppress(OSError):
+                for path in notes_of_errors(self._folder(check)) if finished else ():
+                    path.unlink()
+                if raised is not None:
+                    (self._folder(check) / f"raised-{raised}").touch()
 
     def adopt(self, path: Path) -> Journal | None:
         """Open a journal to go on with, unless another run has it."""

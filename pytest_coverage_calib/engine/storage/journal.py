@@ -36,6 +36,11 @@ def journals_in(folder: Path) -> list[Path]:
     return sorted((path for path in folder.glob("*") if path.suffix in (_OPEN, _DONE)), reverse=True)
 
 
+def notes_of_errors(folder: Path) -> list[Path]:
+    """Find the empty files that name the replicates which raised, since the check last came to a verdict."""
+    return list(folder.glob("raised-[0-9]*"))
+
+
 def _lock(path: Path) -> "BaseFileLock":
     from filelock import FileLock  # Slow to import, and a run without checks never gets here.
 

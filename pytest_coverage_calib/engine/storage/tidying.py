@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from .journal import journals_in, remove
+from .journal import journals_in, notes_of_errors, remove
 
 KEPT_DAYS, KEPT_CHECKS, KEPT_BYTES = 30, 5000, 500_000_000
 
@@ -28,4 +28,6 @@ def remove_unused(root: Path, used: Collection[Path]) -> None:
             if last_used < oldest or count >= KEPT_CHECKS or size > KEPT_BYTES:
                 for path in journals:
                     remove(path)
+                for path in notes_of_errors(folder):
+                    path.unlink()
                 folder.rmdir()
