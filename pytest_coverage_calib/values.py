@@ -25,6 +25,19 @@ class CalibError(ValueError):
     """A mistake in a check or its input. `tolerate=` never turns it into a failed fit."""
 
 
+class Spelling(NamedTuple):
+    """How the user asks for things: with pytest's flags, or with the keywords of a call."""
+
+    save: str = "--calib-save"
+    runs: str = "--calib-runs"
+    max_time: str = "--calib-max-time"
+    resume: str = "--calib-resume"
+    journal: str = "--calib-journal"
+
+
+AS_FLAGS, AS_KEYWORDS = Spelling(), Spelling("save=True", "runs=", "max_time", "resume=", "resume=")
+
+
 def require_number(name: str, value: Any, wanted: str, accept: Callable[[float], bool] | None = None) -> float:
     """Return `value` as a finite float, or say what `name` should have been."""
     if isinstance(value, Real) and not isinstance(value, bool):

@@ -121,6 +121,8 @@ class CheckResult:
     reads_index: bool = False
     quick: bool = False
     error: str | None = None
+    error_in: int | None = None
+    """The replicate to look at for the error."""
     unfinished: str | None = None
     parameters: list[ParameterResult] = field(default_factory=list)
     failed_fits: dict[str, int] = field(default_factory=dict)

@@ -11,7 +11,7 @@ import numpy as np
 from ..limits import DECIDE, DEFAULT_ALPHA, DEFAULT_BETA, RISK, RUNS, SECONDS, SEED, TARGET, TOL
 from ..stats.sides import Allowed
 from ..text import listed
-from ..values import Bias, CalibError, Width, require_number
+from ..values import AS_FLAGS, Bias, CalibError, Spelling, Width, require_number
 from .column import Column
 
 DEFAULT_BIAS = 0.25
@@ -44,10 +44,11 @@ class Settings:
     beta: float = DEFAULT_BETA
     on_bound: tuple[str, ...] = ()
     """Names whose truth is on a bound. Any estimator is biased there, and may rightly always cover."""
+    spelling: Spelling = AS_FLAGS
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any], alpha: float = DEFAULT_ALPHA, beta: float = DEFAULT_BETA) -> "Settings":
-        known = [entry.name for entry in fields(cls) if entry.name not in ("alpha", "beta", "on_bound")]
+        known = [entry.name for entry in fields(cls) if entry.name not in ("alpha", "beta", "on_bound", "spelling")]
         for name in keywords:
             if name not in known:
                 guess = "".join(f" Did you mean {close}=?" for close in get_close_matches(name, known, 1))

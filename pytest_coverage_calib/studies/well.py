@@ -2,42 +2,31 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..engine.column import Column
 from ..engine.recording.alarms import call_within
 from ..engine.recording.calib import Calib
 from ..engine.recording.runner import TURN, one_thread
 from ..engine.recording.synthetic import Synthetic
-from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
-from ..engine.results.figures import add_stated
-from ..engine.results.reasons import reason_without_failure
 from ..engine.settings import Settings
 from ..fits.pastas_fit import fit_pastas
-from ..values import CalibError, Stated
-from ..wells.corrected import Corrected, correct
+from ..values import CalibError
+from ..wells.corrected import correct
 from ..wells.derived import stated_quantities
 from ..wells.digest import digest_of
 from ..wells.held_out import examine
 from ..wells.original import Original
 from ..wells.preparation import prepare, refuse_emcee
-from ..wells.quantities import quantities_of, why_lacking
+from ..wells.quantities import quantities_of
 from ..wells.sources import StoredModel
 from ..wells.stated import require_solved, stated_by
 from ..wells.stored import InMemory
+from .well_result import RealHeads, columns_of
 
 NOT_SELECTED = "params= or ignore= leaves none of its parameters to judge"
 _HUNG_AFTER, _LEAST_PATIENCE_SECONDS = 200, 20
-
-
-class RealHeads(NamedTuple):
-    stated: dict[str, Stated]
-    held_out: dict[str, Any] | None = None
-    plot: dict[str, Any] | None = None
-    corrected: dict[str, Corrected] | None = None
-    lacking: tuple[str, ...] = ()
 
 
 @dataclass
@@ -123,40 +112,7 @@ class Well:
                 raise CalibError(f"A function in quantities= raised {error!r} for {self.model.name}.") from error
             real = RealHeads(stated, *examine(original, settings.target))
             real = real._replace(lacking=tuple(name for name in self.quantities if name not in self._available))
-            names = [column.name for column in _columns(real) if settings.judges(column) and not column.nuisance]
+            names = [column.name for column in columns_of(real) if settings.judges(column) and not column.nuisance]
             if self.correct and names:
                 real = real._replace(corrected=correct(original, names, own, settings.target, settings.seed))
             return real
-
-
-def settings_for(settings: Settings, real: RealHeads) -> Settings | None:
-    """None if they leave nothing of this model to judge."""
-    columns = _columns(real)
-    on_bound = tuple(name for name, one in real.stated.items() if one.on_bound and not settings.baseline)
-    own = replace(settings.for_columns(columns), on_bound=on_bound)
-    return own if any(map(own.judges, columns)) else None
-
-
-def completed(result: CheckResult, settings: Settings | None, real: RealHeads, level: float) -> CheckResult:
-    """With what the real heads gave. A model that had no usable run still has its rows."""
-    parameters = result.parameters
-    if not parameters and not result.error and result.ruling is None:
-        for column in _columns(real):
-            verdict = "undecided" if settings and settings.judges(column) else NOT_JUDGED
-            parameters = [*parameters, ParameterResult(column.name, "parameter", column.nuisance, verdict)]
-    add_stated(parameters, real.stated, level)
-    for one in parameters:
-        if real.corrected and one.name in real.corrected:
-            one.low, one.high, one.note = real.corrected[one.name]
-        is_lenient = settings is not None and one.name in settings.on_bound
-        one.reason = one.reason or reason_without_failure(one, result, is_lenient=is_lenient)
-    lacking = [
-        ParameterResult(name, "parameter", verdict=NOT_JUDGED, reason=why_lacking(name)) for name in real.lacking
-    ]
-    parameters = [*parameters, *lacking]
-    plots = (result.plots or {}) | {"well": real.plot} if real.plot else result.plots
-    return replace(result, parameters=parameters, held_out=real.held_out, plots=plots)
-
-
-def _columns(real: RealHeads) -> list[Column]:
-    return [Column(name, name, "", False, one.nuisance) for name, one in real.stated.items()]

@@ -9,8 +9,9 @@ from ..engine.settings import Settings
 from ..engine.storage.files import safe_name
 from .campaign import Entry, Turn
 from .parcel import Parcel
-from .well import NOT_SELECTED, RealHeads, Well, completed, settings_for
+from .well import NOT_SELECTED, Well
 from .well_journal import WellJournal
+from .well_result import RealHeads, completed, settings_for
 
 
 def _survey(parcel: Parcel[Well]) -> RealHeads:

@@ -7,7 +7,8 @@ from ..engine.run import Job
 from ..engine.settings import IN_THE_KEY
 from ..engine.sharing.messages import Keep, Link, Recall
 from ..wells.digest import digest_of
-from .well import RealHeads, Well
+from .well import Well
+from .well_result import RealHeads
 
 
 class WellJournal:

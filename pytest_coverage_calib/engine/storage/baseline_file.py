@@ -12,7 +12,7 @@ import numpy as np
 
 from ...stats.bias import measure_errors
 from ...stats.paired import Fits, spread
-from ...values import CalibError
+from ...values import AS_FLAGS, CalibError, Spelling
 from ..column import Column
 from ..judging.baseline import Baseline
 
@@ -89,7 +89,7 @@ def check_of(path: Path) -> str:
     return ""
 
 
-def loads(stored: bytes | None, name: str) -> Baseline:
+def loads(stored: bytes | None, name: str, spelling: Spelling = AS_FLAGS) -> Baseline:
     if stored is None:
         raise CalibError(
             f"There is no baseline {name}. Write it with --calib-save on code that you trust, and commit it."

@@ -74,8 +74,9 @@ def _software(config: pytest.Config) -> str:
 
 
 def _check_well(item: ModelCheck, job: Job, link: Link, hire: Callable[[Settings], Hand]) -> Outcome:
-    from ...studies.well import NOT_SELECTED, completed, settings_for
+    from ...studies.well import NOT_SELECTED
     from ...studies.well_journal import WellJournal
+    from ...studies.well_result import completed, settings_for
 
     level, job = job.settings.target, replace(job, inputs=item.well.inputs(_software(item.config)))
     journal = WellJournal(link, job, item.well)
