@@ -1,13 +1,20 @@
 """The names under which replicates record."""
 
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from .. import text
+
+Kind = Literal["parameter", "band", "level", "pair"]
+_KIND_BY_SOURCES: tuple[Kind, ...] = ("parameter", "level", "pair")
 
 
 class Column(NamedTuple):
-    """A parameter, or a stretch of a band. `group` is the start of its name: "", "label/" or "band:".
+    """One thing that every replicate records. Its fields are as files store them; `kind` says what it is.
 
-    A view is `of` one parameter, or of a pair, at a `level` of its own. No pattern matches it.
+    `group` is the start of its name: "", "label/" or "band:". A view is `of` one parameter, or of a pair, at a `level`
+    of its own. No pattern matches a view.
     """
 
     name: str
@@ -18,15 +25,27 @@ class Column(NamedTuple):
     level: float = 0.0
     of: tuple[str, ...] = ()
 
+    @classmethod
+    def parameter(cls, short_name: str, group: str = "", *, nuisance: bool = False) -> "Column":
+        return cls(group + short_name, short_name, group, False, nuisance)
+
+    @classmethod
+    def view(cls, sources: Sequence["Column"], level: float, sign: str = "+") -> "Column":
+        """Name one parameter at another level, or the sum or difference of two."""
+        first, *others = sources
+        ending = f"{sign} {others[0].short_name}" if others else f"at {text.level(level)}"
+        named = cls.parameter(f"{first.short_name} {ending}", first.group)
+        return named._replace(level=level, of=tuple(source.name for source in sources))
+
+    @property
+    def kind(self) -> Kind:
+        return "band" if self.is_band else _KIND_BY_SOURCES[len(self.of)]
+
+    @property
+    def is_view(self) -> bool:
+        return bool(self.of)
+
     def matches(self, pattern: str) -> bool:
-        return not self.of and any(
+        return not self.is_view and any(
             name == pattern or fnmatchcase(name, pattern) for name in (self.name, self.short_name)
         )
-
-    def as_view_of(self, sources: list["Column"]) -> "Column":
-        """The same view of renamed parameters. Its name begins with the first, and for a pair ends with the second."""
-        of = tuple(source.name for source in sources)
-        name = of[0] + self.name.removeprefix(self.of[0])
-        if len(of) == 2:
-            name = name.removesuffix(self.of[1].removeprefix(self.group)) + sources[1].short_name
-        return self._replace(name=name, short_name=name.removeprefix(self.group), of=of)

@@ -77,7 +77,7 @@ class ParameterResult:
 
 
 @dataclass
-class Choice:
+class WordTally:
     """One word of an extra: in how many runs it came, and the coverage of each judged name in those."""
 
     word: str
@@ -128,7 +128,7 @@ class CheckResult:
     failed_fits: dict[str, int] = field(default_factory=dict)
     agreement: list[dict[str, Any]] = field(default_factory=list)
     extras: dict[str, dict[str, float]] = field(default_factory=dict)
-    choices: dict[str, list[Choice]] = field(default_factory=dict)
+    choices: dict[str, list[WordTally]] = field(default_factory=dict)
     case: dict[str, int | float | str] = field(default_factory=dict)
     twins: list[TwinNote] = field(default_factory=list)
     baseline: Stored | None = None

@@ -81,13 +81,13 @@ class Settings:
             tolerate=_exceptions(keywords.get("tolerate") or ()),
             timeout=SECONDS.optional("timeout", keywords.get("timeout")),
             share=_switch("share", keywords.get("share", True)),
-            decide=_choice("decide", keywords.get("decide", "first"), DECIDE),
+            decide=_one_of("decide", keywords.get("decide", "first"), DECIDE),
             alpha=RISK.require("alpha", alpha),
             beta=RISK.require("beta", beta),
         )
 
     def judges(self, column: Column) -> bool:
-        if column.of:  # Only judged names have views.
+        if column.is_view:  # Only judged names have views.
             return True
         if any(map(column.matches, self.ignore)):
             return False
@@ -104,7 +104,7 @@ class Settings:
 
     def tol_of(self, column: Column) -> float | None:
         """For a view, on the scale of its own level's spread."""
-        if not (column.of and self.tol):
+        if not (column.is_view and self.tol):
             return self.tol
         scale = math.sqrt(column.level * (1 - column.level) / (self.target * (1 - self.target)))
         return float(f"{self.tol * scale:.2g}")
@@ -112,10 +112,10 @@ class Settings:
     def allowed(self, column: Column) -> Allowed | None:
         expected = _most_specific(self.expect, column, None)
         allowed = self.default_allowed if expected is None else Allowed.expected(*expected, self.target)
-        if column.of:
+        if column.is_view:
             allowed = Allowed.around(column.level, self.tol_of(column) or 0)
             bases = [
-                self.allowed(Column(name, name.removeprefix(column.group), "", False, False)) for name in column.of
+                self.allowed(Column.parameter(name.removeprefix(column.group), column.group)) for name in column.of
             ]
             # An edge that is open for a parameter is open for its views.
             low, high = (all(base and edge in base.sides for base in bases) for edge in ("low", "high"))
@@ -125,12 +125,12 @@ class Settings:
         return allowed if allowed and allowed.sides else None
 
     def bias_limit(self, column: Column) -> float | Bias | None:
-        if column.is_band or column.of or column.name in self.on_bound:
+        if column.kind != "parameter" or column.name in self.on_bound:
             return None
         return _most_specific(self.bias, column, DEFAULT_BIAS) if isinstance(self.bias, dict) else self.bias
 
     def width_limit(self, column: Column) -> Width | None:
-        if column.of:
+        if column.is_view:
             return None
         return _most_specific(self.width, column, None) if isinstance(self.width, dict) else self.width
 
@@ -158,7 +158,7 @@ class Settings:
         """A pattern that does nothing is most likely a typing error, and would leave something unjudged."""
         given: dict[str, Any] = {"expect": self.expect, "bias": self.bias, "width": self.width}
         limits = {keyword: value for keyword, value in given.items() if isinstance(value, dict)}
-        names = listed([column.name for column in columns if not column.of], 40).replace(" and ", ", ")
+        names = listed([column.name for column in columns if not column.is_view], 40).replace(" and ", ", ")
         for keyword, patterns in ({"params": self.params or (), "ignore": self.ignore} | limits).items():
             for pattern in patterns:
                 among = columns + unfitted if keyword == "ignore" else columns
@@ -183,7 +183,7 @@ def _most_specific(by_pattern: Mapping[str, Value], column: Column, default: Val
     return by_pattern[max(matching, key=lambda p: (p == column.name, p == column.short_name, len(p) - p.count("*")))]
 
 
-def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
+def _one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
     if value not in choices:
         raise CalibError(f"{name}={value!r} cannot be used: it must be {' or '.join(map(repr, choices))}.")
     return str(value)

@@ -60,7 +60,7 @@ def corrected_intervals(
     original = original_of(model_or_path, solve)
     own = quantities_of(original.solved, quantities)
     physical = [name for name in original.free if name not in original.noise_names]
-    columns = [Column(name, name, "", False, False) for name in (*physical, *own)]
+    columns = [Column.parameter(name) for name in (*physical, *own)]
     settings.check_patterns(columns, [])
     names = [column.name for column in columns if column.name in own or settings.judges(column)]
     if not names:
@@ -70,8 +70,8 @@ def corrected_intervals(
         found = correct(original, names, own, level, seed, run_here if executor is None else partial(_run_on, executor))
     rows = {}
     for name in names:
-        estimate, reach = stated[name].estimate, half_width(level) * stated[name].stderr
-        rows[name] = estimate, estimate - reach, estimate + reach, *found[name]
+        estimate, half = stated[name].estimate, half_width(level) * stated[name].stderr
+        rows[name] = estimate, estimate - half, estimate + half, *found[name]
     return Intervals(pd.DataFrame.from_dict(rows, orient="index", columns=_COLUMNS).rename_axis("parameter"))
 
 

@@ -78,12 +78,12 @@ def _read(frame: "pd.DataFrame", settings: Settings) -> tuple[Batch, int]:
     # A parameter that lacks its row is left to be scored, since it fails the rest of its fit too.
     blank = LOST._replace(failed=0.0)
     records: Record[Array] = Record._make(np.full(shape, value) for value in blank)
-    records.failed[:] = [column.is_band for column in columns]
+    records.failed[:] = [column.kind == "band" for column in columns]
     for room, values in zip(records, rows, strict=True):
         room[replicate, position] = values
     fits: dict[str, list[int]] = {}
     for place, column in enumerate(columns):
-        if not column.is_band:
+        if column.kind == "parameter":
             fits.setdefault(column.group, []).append(place)
     judged = np.array(list(map(settings.judges, columns)))
     score(records, fits.values(), judged)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...stats.paired import Fits, Usual
 from ...text import listed
-from ...values import CalibError
+from ...values import CalibError, Spelling
 from ..column import Column
 from ..recording.batch import ROUNDING, Batch
 from ..recording.record import NO_NOTE, Fingerprint, Record
@@ -17,8 +17,6 @@ from ..recording.replicate import DETAILED
 from ..settings import Settings
 from ..versions import main_versions
 from .table import Table
-
-ACCEPT = "If that is meant, accept it with --calib-save."
 
 # Stored with the samples of twins. Those of a baseline without it ignored weights, and trusted the noise model.
 _TWIN_RECIPE = 2
@@ -110,29 +108,32 @@ class Baseline:
         rows = slice(min(table.size, self.runs))
         old, new = stored.take(rows), table.fits(rows, list(judged))
         # The second term is for the digits that the file leaves out.
-        reach = ROUNDING * np.nan_to_num(old.width + (old.width + Usual.of(stored).sd))
+        tolerance = ROUNDING * np.nan_to_num(old.width + (old.width + Usual.of(stored).sd))
         return bool(
-            np.isclose(new[:2], old[:2], rtol=0, atol=reach, equal_nan=True).all()
+            np.isclose(new[:2], old[:2], rtol=0, atol=tolerance, equal_nan=True).all()
             and np.allclose(new.covered, old.covered, rtol=0, atol=ROUNDING)
         )
 
     def require_comparable(self, settings: Settings) -> None:
         if self.level != settings.target:
-            raise CalibError(f"The baseline is of the level {self.level:g}, but target={settings.target:g}. {ACCEPT}")
-        levels = tuple(sorted({column.level for column in self.columns if len(column.of) == 1}))
-        has_pairs = any(len(column.of) == 2 for column in self.columns)
+            raise CalibError(
+                f"The baseline is of the level {self.level:g}, but target={settings.target:g}. "
+                + how_to_accept(settings.spelling)
+            )
+        levels = tuple(sorted({column.level for column in self.columns if column.kind == "level"}))
+        has_pairs = any(column.kind == "pair" for column in self.columns)
         if levels != settings.levels or has_pairs > settings.joint:
             raise CalibError(
                 f"The baseline was saved with levels={levels} and joint={has_pairs}, but the check has "
-                f"levels={settings.levels} and joint={settings.joint}. {ACCEPT}"
+                f"levels={settings.levels} and joint={settings.joint}. {how_to_accept(settings.spelling)}"
             )
         if settings.runs and settings.runs > self.runs:
             raise CalibError(
                 f"runs={settings.runs}, but the baseline has only {self.runs}. Lower it, or store more with "
-                "--calib-save."
+                f"{settings.spelling.save}."
             )
 
-    def require_same_data(self, table: Table, index: int) -> None:
+    def require_same_data(self, table: Table, index: int, settings: Settings) -> None:
         if index >= len(self.samples) or not table.layout.columns:
             return
         then, now = self.samples[index], _sample(table, index)
@@ -145,38 +146,41 @@ class Baseline:
             position = self.positions[name]
             column = self.columns[position]
             # A computed truth moves in its last digits, and a band's with the version that simulates it.
-            share = 0.02 if column.is_band else 1e-3
+            share = 0.02 if column.kind == "band" else 1e-3
             if not math.isclose(
                 old, new, rel_tol=1e-9, abs_tol=share * np.nan_to_num(self.fits.width[index, position])
             ):
                 moved = f"the truth of {name} went from {old:.6g} to {new:.6g}"
-                if revisions and (column.nuisance or column.is_band):
-                    raise _outdated(moved, revisions)
+                if revisions and (column.nuisance or column.kind == "band"):
+                    raise _outdated(moved, revisions, settings.spelling)
                 if note.twins:
                     raise Recalibrated(
                         f"The model was recalibrated or changed since its baseline: {moved}. Its twins are other "
                         f"data now, so they cannot be compared.{self._plain_changes(table, index)} Check it against "
-                        f"the target, and then store a new baseline with --calib-save.{self._upgrades()}"
+                        f"the target, and then store a new baseline with {settings.spelling.save}.{self._upgrades()}"
                     )
-                raise CalibError(f"The baseline is of another experiment: {moved}. {ACCEPT}")
+                raise CalibError(f"The baseline is of another experiment: {moved}. {how_to_accept(settings.spelling)}")
         if cause := _data_difference(then["data"], now["data"]):
             if revisions:
-                raise _outdated(cause, revisions)
+                raise _outdated(cause, revisions, settings.spelling)
             raise CalibError(
-                f"The synthetic data are no longer those of the baseline: {cause}.{self._upgrades()} {ACCEPT}"
+                f"The synthetic data are no longer those of the baseline: {cause}.{self._upgrades()} "
+                + how_to_accept(settings.spelling)
             )
 
     def _renamed(self, changes: dict[str, tuple[str, float]]) -> "Baseline":
         """`changes` has the new name of a parameter, and the factor on its values."""
         columns, factors = list(self.columns), np.ones(len(self.columns))
         for position, column in enumerate(self.columns):
-            if column.short_name in changes and not column.is_band:
+            if column.short_name in changes and column.kind == "parameter":
                 short_name, factors[position] = changes[column.short_name]
                 columns[position] = column._replace(name=column.group + short_name, short_name=short_name)
         for position, column in enumerate(self.columns):
             if sources := [self.positions[name] for name in column.of]:
-                columns[position] = column.as_view_of([columns[source] for source in sources])
-                if len(sources) == 1:  # A pair has no unit.
+                is_sum = column == Column.view([self.columns[source] for source in sources], column.level)
+                renamed = [columns[source] for source in sources]
+                columns[position] = Column.view(renamed, column.level, "+" if is_sum else "-")
+                if column.kind == "level":  # A pair has no unit.
                     factors[position] = factors[sources[0]]
 
         def truths(sample: Sample) -> dict[str, float]:
@@ -211,11 +215,15 @@ class Recalibrated(CalibError):
     pass
 
 
-def _outdated(difference: str, revisions: list[str]) -> CalibError:
+def how_to_accept(spelling: Spelling) -> str:
+    return f"If that is meant, accept it with {spelling.save}."
+
+
+def _outdated(difference: str, revisions: list[str], spelling: Spelling) -> CalibError:
     return CalibError(
         f"The twins are not those of the baseline: {difference}. An earlier pytest-coverage-calib saved it, and "
         f"since then {', and '.join(revisions)}. This does not say that the fit got worse. To upgrade, run once "
-        "with --calib-save on code that you trust, and commit the new baseline."
+        f"with {spelling.save} on code that you trust, and commit the new baseline."
     )
 
 
@@ -224,7 +232,9 @@ def _sample(table: Table, index: int) -> Sample:
     note = table.notes.get(index, NO_NOTE)
     sample = Sample(
         # A band's mean truth is over the points that it has.
-        truth={c.name: _rounded(t) for c, t, lacking in truths if not (math.isnan(t) or (c.is_band and lacking))},
+        truth={
+            c.name: _rounded(t) for c, t, lacking in truths if not (math.isnan(t) or (c.kind == "band" and lacking))
+        },
         data=[cast(Fingerprint, {name: _rounded(value) for name, value in draw.items()}) for draw in note.data],
     )
     return {**sample, "twin_recipe": _TWIN_RECIPE} if note.twins else sample

@@ -79,7 +79,7 @@ class Check:
         table.keep(batch, self.judge.runs if self.done else table.size)
         if self.baseline:
             for index in range(batch.start, min(table.size, DETAILED)):
-                self.baseline.require_same_data(table, index)
+                self.baseline.require_same_data(table, index, self.settings)
         if self._unmet_ignores and (self.done or table.size >= _WAIT_FOR_NAMES):
             self._unmet_ignores = False
             self._check_patterns(self.settings, table.layout)
@@ -89,7 +89,9 @@ class Check:
     def worst_coverage(self) -> Worst | None:
         columns = self.table.layout.columns
         judged = [
-            p for p, column in enumerate(columns) if self.settings.judges(column) and not (column.nuisance or column.of)
+            p
+            for p, column in enumerate(columns)
+            if self.settings.judges(column) and not (column.nuisance or column.is_view)
         ]
         if not judged or not self.table.size:
             return None
@@ -113,7 +115,7 @@ class Check:
             raise CalibError(
                 f"The baseline was not saved: with {self.table.failures.total()} failed fits in "
                 f"{self.table.size} runs, unchanged code would not pass against it. Mend those fits, or save "
-                "more runs with --calib-runs."
+                f"more runs with {self.settings.spelling.runs}."
             )
         return baseline
 
@@ -141,15 +143,13 @@ class Check:
         self._check_patterns(replace(self.settings, ignore=()), layout)
         self.table.start(layout, batch.start + batch.count)
         self.judge = Judge(self.table, self.settings, self.baseline)
-        if (self.settings.levels or self.settings.joint) and all(column.is_band for column in layout.columns):
+        if (self.settings.levels or self.settings.joint) and all(column.kind == "band" for column in layout.columns):
             raise CalibError("levels= and joint= judge parameters, but only bands were recorded. Leave them out.")
-        groups = Counter(
-            one.group for one in layout.columns if self.settings.judges(one) and not (one.is_band or one.of)
-        )
+        groups = Counter(one.group for one in layout.columns if self.settings.judges(one) and one.kind == "parameter")
         if (
             self.settings.joint
             and max(groups.values(), default=0) > 1
-            and all(len(one.of) < 2 for one in layout.columns)
+            and all(one.kind != "pair" for one in layout.columns)
         ):
             raise CalibError(
                 "joint=True pairs the parameters of one calib.record() call, but each was recorded by itself. Record "

@@ -13,7 +13,7 @@ from ...stats.paired import Fits
 from ...values import Array, Bias, CalibError
 from ..column import Column
 from ..recording.batch import Batch, Contents, Layout
-from ..recording.record import ABSENT, LOST, Note, Record, take
+from ..recording.record import LOST, Note, Record, take
 from ..recording.replicate import DETAILED
 from ..recording.runner import MOST_COLUMNS
 
@@ -21,7 +21,11 @@ MOST_CELLS = 50_000_000
 
 
 class Table:
-    """`records` has the first `size` rows of room that is reserved once: growing by steps would double the memory."""
+    """The replicates' records, extras and notes.
+
+    `absent` marks where a replicate did not record a column; its record there is that of a lost fit. The arrays are the
+    first `size` rows of room that is reserved once, since growing by steps would double the memory.
+    """
 
     def __init__(self, is_judged: Callable[[Column], bool] = lambda column: True) -> None:
         self._is_judged = is_judged
@@ -32,20 +36,20 @@ class Table:
         self.messages: Counter[str] = Counter()
         self.first_to_read_index = math.inf
         self._named_by = 0
-        self._room = self._allocate(0)
+        self._allocate(0)
         self._resize(0)
 
     def start(self, layout: Layout, capacity: int) -> None:
         """Take the names of the first replicate that recorded any; all before it were failed fits."""
         self.layout, self._named_by = layout, self.size
-        self._room = self._allocate(capacity)
+        self._allocate(capacity)
         self._lose(slice(self.size))
         self._resize(self.size)
 
     def reserve(self, capacity: int) -> None:
         if capacity > len(self._room.extras) and self.layout.columns:
-            self._room = self._allocate(capacity)
-            self._put(slice(self.size), Contents(self.records, self.extras, self.profiles))
+            self._allocate(capacity)
+            self._put(slice(self.size), Contents(self.records, self.extras, self.profiles), self.absent)
             self._resize(self.size)
 
     def add(self, batch: Batch) -> None:
@@ -57,7 +61,9 @@ class Table:
             self._lose(self.size + np.array(batch.lost))
             recorded = self.size + np.delete(np.arange(batch.count), batch.lost)
         if batch.layout is not None:
-            self._put(recorded, self._in_own_order(batch.layout, batch.contents))
+            present = set(batch.layout.columns)
+            absent = np.array([column not in present for column in self.layout.columns], dtype=bool)
+            self._put(recorded, self._in_own_order(batch.layout, batch.contents), absent)
         reading = [self.size + offset for offset, note in batch.notes.items() if note.read_index]
         self.first_to_read_index = min([self.first_to_read_index, *reading])
         self._resize(self.size + batch.count)
@@ -103,16 +109,17 @@ class Table:
             )
         return (limit.rel or 0) * size
 
-    def _allocate(self, capacity: int) -> Contents:
+    def _allocate(self, capacity: int) -> None:
         layout = self.layout
         if capacity * len(layout.names) > MOST_CELLS:
             raise CalibError(
                 f"{capacity:,} runs of {len(layout.names)} names is past the limit of {MOST_CELLS:,} in all. "
                 f"Use at most {MOST_CELLS // len(layout.names):,} runs, or split the check."
             )
-        share = float if any(column.is_band for column in layout.columns) else np.uint8
+        share = float if any(column.kind == "band" for column in layout.columns) else np.uint8
         kinds: Record[type] = Record(float, float, float, float, float, covered=share, failed=share, at_bound=bool)
-        return Contents(
+        self._absent_room = np.empty((capacity, len(layout.columns)), bool)
+        self._room = Contents(
             Record._make(np.empty((capacity, len(layout.columns)), kind) for kind in kinds),
             np.empty((capacity, len(layout.extras))),
             np.empty((capacity, len(layout.bands), PROFILE_BINS), np.float16),
@@ -121,8 +128,10 @@ class Table:
     def _resize(self, size: int) -> None:
         self.size, self.records = size, take(self._room.records, slice(size))
         self.extras, self.profiles = self._room.extras[:size], self._room.profiles[:size]
+        self.absent = self._absent_room[:size]
 
-    def _put(self, rows: Any, contents: Contents) -> None:
+    def _put(self, rows: Any, contents: Contents, absent: Array | bool = False) -> None:
+        self._absent_room[rows] = absent
         for room, values in zip(self._room.records, contents.records, strict=True):
             room[rows] = values
         self._room.extras[rows], self._room.profiles[rows] = contents.extras, contents.profiles
@@ -134,7 +143,7 @@ class Table:
         """Make room for names that come and go. They go last, so that the gates' positions hold."""
         own = self.layout
         changed = {*layout.columns} ^ {*own.columns}
-        if fixed := sorted(column.name for column in changed if column.is_band or self._is_judged(column)):
+        if fixed := sorted(column.name for column in changed if column.kind == "band" or self._is_judged(column)):
             raise CalibError(
                 f"The names changed between replicates: replicate {self._named_by} recorded "
                 f"{', '.join(own.names)}, but replicate {batch.start} recorded {', '.join(layout.names)}. Only names "
@@ -153,15 +162,16 @@ class Table:
             Contents(self.records, self.extras, self.profiles),
             own._replace(columns=columns, extras=extras),
         )
-        self._room = self._allocate(len(self._room.extras))
-        self._put(slice(self.size), self._in_own_order(own, held))
+        self._allocate(len(self._room.extras))
+        absent = _arranged(self.absent, own.columns, columns, True)
+        self._put(slice(self.size), self._in_own_order(own, held), absent)
         self._resize(self.size)
 
     def _in_own_order(self, layout: Layout, contents: Contents) -> Contents:
         own = self.layout
         if (layout.columns, layout.extras, layout.bands) == (own.columns, own.extras, own.bands):
             return contents
-        pairs = zip(contents.records, ABSENT, strict=True)
+        pairs = zip(contents.records, LOST, strict=True)
         return Contents(
             Record._make(_arranged(values, layout.columns, own.columns, absent) for values, absent in pairs),
             _arranged(contents.extras, layout.extras, own.extras, math.nan),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,23 +16,46 @@ from .record import Note, Record, take
 
 # Solvers amplify the last digits, which differ between processors; this is in widths of the interval.
 ROUNDING = 1e-4
-# An extra that is a word is recorded as a 1, under its name, this sign and the word.
-WORD = "\x1f"
-# The rank of the truth among draws is an extra too, under this sign and its column's name.
-RANK = f"{WORD}rank "
+# How the journal marks words and ranks among the names of extras. See docs/formats.md.
+_WORD_MARK, _RANK_MARK = "\x1f", "\x1frank "
+
+
+class Extra(NamedTuple):
+    """A value beside the fits: a figure, a 1 for a `word`, or the rank of the truth among a parameter's draws."""
+
+    name: str
+    kind: Literal["figure", "word", "rank"] = "figure"
+    word: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}={self.word}" if self.kind == "word" else self.name
+
+    def encode(self) -> str:
+        return {"figure": self.name, "word": self.name + _WORD_MARK + self.word, "rank": _RANK_MARK + self.name}[
+            self.kind
+        ]
+
+    @classmethod
+    def decode(cls, stored: str) -> "Extra":
+        if stored.startswith(_RANK_MARK):
+            return cls(stored.removeprefix(_RANK_MARK), "rank")
+        name, mark, word = stored.partition(_WORD_MARK)
+        return cls(name, "word" if mark else "figure", word)
 
 
 class Layout(NamedTuple):
+    """What a replicate recorded, in order. `unfitted` had a truth but no estimate."""
+
     columns: list[Column]
-    extras: list[str]
+    extras: list[Extra]
     bands: list[str]
     unfitted: list[Column]
 
     @property
     def names(self) -> list[str]:
-        return [column.name for column in self.columns] + [
-            f"extra {name.replace(WORD, '=')}" for name in self.extras if RANK not in name
-        ]
+        extras = [f"extra {extra.label}" for extra in self.extras if extra.kind != "rank"]
+        return [column.name for column in self.columns] + extras
 
 
 class Contents(NamedTuple):
@@ -43,7 +66,8 @@ class Contents(NamedTuple):
     profiles: Array
 
 
-_Header = tuple[int, int, Layout | None, list[int], list[tuple[int, Note]], str | None]
+_StoredLayout = tuple[list[Column], list[str], list[str], list[Column]]
+_Header = tuple[int, int, _StoredLayout | None, list[int], list[tuple[int, Note]], str | None]
 
 
 @dataclass
@@ -79,13 +103,19 @@ class Batch:
         return Contents(Record._make(records), extras, profiles.reshape(size, len(self.layout.bands), PROFILE_BINS))
 
     def encode(self) -> bytes:
-        header = to_plain((self.start, self.count, self.layout, self.lost, list(self.notes.items()), self.error))
+        own = self.layout
+        stored = own and (own.columns, [extra.encode() for extra in own.extras], own.bands, own.unfitted)
+        header = to_plain((self.start, self.count, stored, self.lost, list(self.notes.items()), self.error))
         return json.dumps(header, separators=(",", ":")).encode() + b"\n" + self.rows.astype("<f8").tobytes()
 
     @classmethod
     def decode(cls, payload: bytes) -> "Batch":
         header, _, numbers = payload.partition(b"\n")
-        start, count, layout, lost, notes, error = from_plain(json.loads(header), _Header)
+        start, count, stored, lost, notes, error = from_plain(json.loads(header), _Header)
+        layout = None
+        if stored:
+            columns, extras, bands, unfitted = stored
+            layout = Layout(columns, list(map(Extra.decode, extras)), bands, unfitted)
         rows = np.frombuffer(numbers, "<f8").reshape((count - len(lost), -1) if layout else (0, 0))
         return cls(start, count, layout, rows, lost, dict(notes), error)
 
@@ -106,8 +136,8 @@ class Batch:
         order = [other.layout.columns.index(column) for column in self.layout.columns]
         mine, theirs = take(self.contents.records, 0), take(other.contents.records, (0, order))
         with np.errstate(invalid="ignore"):
-            reach = ROUNDING * np.nan_to_num(mine.high - mine.low, posinf=0)
-            same: Record[Array] = Record._make(np.isclose(mine, theirs, rtol=1e-12, atol=reach, equal_nan=True))
+            tolerance = ROUNDING * np.nan_to_num(mine.high - mine.low, posinf=0)
+            same: Record[Array] = Record._make(np.isclose(mine, theirs, rtol=1e-12, atol=tolerance, equal_nan=True))
         # A band's other figures are means, which can stay while its shape changes.
         shares = [np.abs(getattr(mine, name) - getattr(theirs, name)) <= ROUNDING for name in ("covered", "failed")]
         return bool(np.all([same.estimate, same.truth, same.stderr, same.low, same.high, *shares]))

@@ -15,7 +15,7 @@ from ...stats.scale import unit_of
 from ...values import NOISE_PARAMETERS, CalibError, Fit
 from ..column import Column
 from ..settings import Settings
-from .batch import RANK, WORD
+from .batch import Extra
 from .record import Note, Record
 from .replicate import Replicate
 from .views import at_levels, of_pairs
@@ -86,7 +86,7 @@ class Calib:
             if not math.isfinite(value / 4 + stderr / 4 + low / 4 + high / 4) and self._settings.judges(column):
                 failure = failure or f"the estimate or standard error of {column.name} is not finite"
             if estimate.draws is not None and name in truths:
-                replicate.layout.extras.append(RANK + column.name)
+                replicate.layout.extras.append(Extra(column.name, "rank"))
                 replicate.extras.append(_rank(true_value, estimate.draws))
             columns.append(column)
             # The runner scores whole batches.
@@ -167,7 +167,7 @@ class Calib:
     def _column(self, prefix: str, name: str, nuisance: bool) -> Column:
         key = prefix, name, nuisance
         if key not in self._columns:
-            self._columns[key] = Column(f"{prefix}{name}", str(name), prefix, False, bool(nuisance))
+            self._columns[key] = Column.parameter(str(name), prefix, nuisance=bool(nuisance))
         return self._columns[key]
 
     def _note_unfitted(self, prefix: str, read: Fit, truths: Mapping[str, Any]) -> None:
@@ -183,7 +183,10 @@ class Calib:
             for name, value in extra.items():
                 is_word = value is None or isinstance(value, str)
                 self._replicate.extras.append(1.0 if is_word else float(value))
-                self._replicate.layout.extras.append(f"{prefix}{name}{WORD}{value}" if is_word else f"{prefix}{name}")
+                full_name = f"{prefix}{name}"
+                self._replicate.layout.extras.append(
+                    Extra(full_name, "word", f"{value}") if is_word else Extra(full_name)
+                )
         except (AttributeError, TypeError, ValueError):
             raise CalibError(
                 f"extra={extra!r:.80} cannot be used: it must map names to single numbers or words."

@@ -27,8 +27,6 @@ class Record(NamedTuple, Generic[Value]):
 
 
 LOST = Record(math.nan, math.nan, math.nan, math.nan, math.nan, covered=0.0, failed=1.0, at_bound=0.0)
-# Of a name that this replicate does not have.
-ABSENT = LOST._replace(failed=2.0)
 
 
 def take(records: Record[Array], index: Any) -> Record[Array]:

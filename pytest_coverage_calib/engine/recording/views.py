@@ -9,7 +9,6 @@ import numpy as np
 
 from ...fits.arrays import floats
 from ...fits.readers import interval
-from ...text import level as as_percent
 from ...values import Array, CalibError, Estimate, Fit
 from ..column import Column
 from .record import Record
@@ -17,12 +16,10 @@ from .record import Record
 # Intervals that always cover show three times sooner here than at 95%.
 PAIR_LEVEL = 0.8
 
-View = tuple[Column, Record[float]]
-
 
 def at_levels(
     read: Fit, judged: dict[str, Column], truths: Mapping[str, float], levels: tuple[float, ...]
-) -> Iterator[View]:
+) -> Iterator[tuple[Column, Record[float]]]:
     for name, column in judged.items():
         estimate = replace(read[name], low=None, high=None)
         if estimate.stderr is None and estimate.draws is None:
@@ -31,11 +28,13 @@ def at_levels(
                 "draws=, or check each level by itself with target=."
             )
         for level in levels:
-            view = _column(f"{name} at {as_percent(level)}", level, column)
+            view = Column.view([column], level)
             yield view, _record(view, estimate, truths[name], read)
 
 
-def of_pairs(read: Fit, judged: dict[str, Column], truths: Mapping[str, float]) -> Iterator[View]:
+def of_pairs(
+    read: Fit, judged: dict[str, Column], truths: Mapping[str, float]
+) -> Iterator[tuple[Column, Record[float]]]:
     """Of the errors in their own standard deviations, so the truth is 0 and the units do not matter."""
     if not judged:
         return
@@ -46,14 +45,14 @@ def of_pairs(read: Fit, judged: dict[str, Column], truths: Mapping[str, float]) 
         errors = (np.array([read[name].value for name in judged], dtype=float) - true) / sd
         spread = None if draws is None else (draws - true[:, None]) / sd[:, None]
         for (i, first), (j, second) in combinations(enumerate(judged), 2):
-            for sign, word in ((1, "+"), (-1, "-")):
+            for sign, symbol in ((1, "+"), (-1, "-")):
                 estimate = Estimate(
                     errors[i] + sign * errors[j],
                     np.sqrt(2 + 2 * sign * correlation[i, j]),
                     df=read[first].df,
                     draws=None if spread is None else spread[i] + sign * spread[j],
                 )
-                view = _column(f"{first} {word} {second}", PAIR_LEVEL, judged[first], judged[second])
+                view = Column.view([judged[first], judged[second]], PAIR_LEVEL, symbol)
                 yield view, _record(view, estimate, 0.0, read)
 
 
@@ -71,10 +70,6 @@ def _draws_or_covariance(read: Fit, judged: dict[str, Column]) -> tuple[Array | 
         )
     positions = [list(read).index(name) for name in judged]
     return None, np.asarray(read.covariance, dtype=float)[np.ix_(positions, positions)]
-
-
-def _column(short_name: str, level: float, *of: Column) -> Column:
-    return Column(of[0].group + short_name, short_name, of[0].group, False, False, level, tuple(one.name for one in of))
 
 
 def _record(view: Column, estimate: Estimate, truth: float, read: Fit) -> Record[float]:

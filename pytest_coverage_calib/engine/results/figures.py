@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from itertools import permutations
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ...values import Array, Bias, Stated, Width
 from ..judging.baseline import Baseline
 from ..judging.check import Check
 from ..judging.table import Table
-from ..recording.record import ABSENT, Record, take
+from ..recording.record import Record, take
 from ..result import CheckResult, ParameterResult
 from .extras import choices, figures_of_extras
 from .findings import findings
@@ -22,7 +22,6 @@ from .reasons import reason
 
 _EXAMPLES = 20
 _ASTRAY = 6
-_KINDS: tuple[Literal["parameter", "level", "pair"], ...] = ("parameter", "level", "pair")
 _MOST_LABELS_COMPARED = 6
 
 
@@ -96,17 +95,18 @@ def _parameters(check: Check) -> list[ParameterResult]:
 
 def _figures(check: Check, position: int) -> ParameterResult:
     table, settings, column = check.table, check.settings, check.table.layout.columns[position]
-    result = ParameterResult(column.name, "band" if column.is_band else _KINDS[len(column.of)], column.nuisance)
+    result = ParameterResult(column.name, column.kind, column.nuisance)
     result.level = column.level or None
     own = take(table.records, (slice(None), position))
-    _note(result, "failed", np.flatnonzero(own.failed == 1))
-    if (absent := own.failed == ABSENT.failed).any():
+    absent = table.absent[:, position]
+    _count(result, "failed", np.flatnonzero((own.failed == 1) & ~absent))
+    if absent.any():
         result.counts["absent"], own = int(absent.sum()), take(own, ~absent)
     _add_widths(result, own, settings.width_limit(column) if settings.judges(column) else None)
     if not np.isnan(own.truth).all():
         result.truth_varies = bool(np.nanmin(own.truth) < np.nanmax(own.truth))
         result.truth = float(np.nanmean(own.truth) if result.truth_varies else np.nanmin(own.truth))
-    elif not column.is_band:
+    elif column.kind != "band":
         return result
     result.coverage = float(own.covered.mean())
     result.coverage_with_failed = float(np.minimum(own.covered + own.failed, 1).mean())
@@ -117,11 +117,11 @@ def _figures(check: Check, position: int) -> ParameterResult:
     with_limits = settings.judges(column) and (check.mode == "target" or (check.mode == "save" and not column.nuisance))
     if with_limits and (allowed := settings.allowed(column)):
         result.allowed, result.ruled_out = [allowed.low, allowed.high], list(allowed.ruled_out)
-    if column.is_band:
+    if column.kind == "band":
         result.widen = measures.normal_widening(result.coverage, settings.target)
         result.measures = _named(measures.band_performance(own.covered))
         result.examples["least_covered"] = np.argsort(own.covered, kind="stable")[:3].tolist()
-    elif column.of:
+    elif column.is_view:
         _add_view_figures(result, table, position)
     elif ((own.failed < 1) & ~np.isnan(own.truth)).any():
         limit = settings.bias_limit(column) if with_limits else None
@@ -187,13 +187,13 @@ def _add_estimate_figures(
     if result.measures:
         mean, sd, claimed = (result.measures[name]["value"] for name in ("bias", "empirical_se", "model_se"))
         result.bias_unclipped, result.se_over_sd = bias.in_sds(mean, sd), bias.in_sds(claimed, sd)
-    _note(result, "below", indices[above < 0])
-    _note(result, "above", indices[below > 0])
+    _count(result, "below", indices[above < 0])
+    _count(result, "above", indices[below > 0])
     # The scale may vary with the truth, and then a fit is odd only by its own standard error too.
     astray = np.abs(error) >= _ASTRAY * stderr if result.truth_varies else True
     odd = {"at_bound": own.at_bound, "collapsed": measures.collapsed(stderr) & astray, "clipped": errors.far & astray}
     for kind, which in odd.items():
-        _note(result, kind, indices[which])
+        _count(result, kind, indices[which])
         if which.any() and not which.all():
             result.what_if[f"coverage_without_{kind}"] = float(own.covered[~which].mean())
     if odd["clipped"].any():
@@ -203,7 +203,7 @@ def _add_estimate_figures(
             result.what_if[f"coverage_if_{kind}"] = float(np.mean(np.abs(error) <= half_width(target, df) * stderr))
 
 
-def _note(result: ParameterResult, kind: str, indices: Array) -> None:
+def _count(result: ParameterResult, kind: str, indices: Array) -> None:
     result.counts[kind] = len(indices)
     if len(indices):
         result.examples[kind] = indices[:_EXAMPLES].tolist()
@@ -221,14 +221,14 @@ def _add_change(result: ParameterResult, table: Table, position: int, baseline: 
         stored, new, result.level or baseline.level, band=result.kind == "band", has_truth=has_truth
     )
     changed = paired.differences(old, new, paired.Usual.of(stored))
-    _note(result, "changed", np.flatnonzero((np.abs(changed) > 1e-3).any(axis=1)))
+    _count(result, "changed", np.flatnonzero((np.abs(changed) > 1e-3).any(axis=1)))
 
 
 def labelled_pairs(table: Table) -> list[tuple[int, int]]:
     """The positions of the same parameter under two labels, in both orders."""
     by_name: dict[str, list[int]] = {}
     for position, column in enumerate(table.layout.columns):
-        if not (column.is_band or column.of):
+        if column.kind == "parameter":
             by_name.setdefault(column.short_name, []).append(position)
     return [pair for positions in by_name.values() for pair in permutations(positions[:_MOST_LABELS_COMPARED], 2)]
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..judging.table import Table
-from ..recording.batch import WORD
-from ..recording.record import ABSENT, Record
+from ..recording.record import Record
 from ..result import CheckResult
 
 if TYPE_CHECKING:
@@ -55,17 +54,18 @@ def replicates_frame(table: Table) -> "pd.DataFrame":
         "parameter": pd.Categorical.from_codes(position, [column.name for column in columns]),
         **{name: values.ravel() for name, values in table.records._asdict().items()},
         "nuisance": np.array([column.nuisance for column in columns])[position],
-        "kind": pd.Categorical.from_codes(np.array([int(column.is_band) for column in columns])[position], KINDS),
+        "kind": pd.Categorical.from_codes(
+            np.array([int(column.kind == "band") for column in columns])[position], KINDS
+        ),
         "group": pd.Categorical([column.group for column in columns])[position],
     }
     extras: dict[str, Any] = {}
-    for full_name, values in zip(table.layout.extras, table.extras.T, strict=True):
-        name, is_word, word = full_name.partition(WORD)
-        if name:
-            extras[name] = np.where(values == 1, word, extras.get(name, np.array(None))) if is_word else values
+    for (name, kind, word), values in zip(table.layout.extras, table.extras.T, strict=True):
+        if kind != "rank":
+            extras[name] = np.where(values == 1, word, extras.get(name, np.array(None))) if kind == "word" else values
     taken = {*frame, "label", "df"}
     frame |= {f"extra_{name}" if name in taken else name: np.repeat(v, len(columns)) for name, v in extras.items()}
-    left_out = (frame["failed"] == ABSENT.failed) | np.array([bool(column.of) for column in columns])[position]
+    left_out = table.absent.ravel() | np.array([column.is_view for column in columns])[position]
     if not left_out.any():
         return pd.DataFrame(frame)
     rows = pd.DataFrame(frame)[~left_out].reset_index(drop=True)

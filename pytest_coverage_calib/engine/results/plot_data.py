@@ -11,7 +11,7 @@ from ...stats.intervals import half_width
 from ...values import Array
 from ..judging.check import Check
 from ..judging.table import Table
-from ..recording.batch import RANK
+from ..recording.batch import Extra
 from ..recording.record import NO_NOTE
 from ..result import CheckResult
 from .figures import labelled_pairs
@@ -91,9 +91,9 @@ def _parameter(table: Table, position: int, result: CheckResult) -> dict[str, An
 
 def _ranks(table: Table, position: int) -> dict[str, Any] | None:
     name = table.layout.columns[position].name
-    if RANK + name not in table.layout.extras:
+    if (rank := Extra(name, "rank")) not in table.layout.extras:
         return None
-    ranks = np.sort(table.extras[table.usable(position, table.size)[0], table.layout.extras.index(RANK + name)])
+    ranks = np.sort(table.extras[table.usable(position, table.size)[0], table.layout.extras.index(rank)])
     curves = (np.searchsorted(ranks, RANK_POINTS, side="right") / len(ranks), *rank_band(len(ranks)))
     difference, low, high = ([0, *(curve - RANK_POINTS).tolist(), 0] for curve in curves)
     return {"name": name, "at": [0, *RANK_POINTS.tolist(), 1], "difference": difference, "low": low, "high": high}

@@ -21,7 +21,6 @@ _DIGITS = 5
 _COLUMN_KEYS = ("name", "short_name", "fit", "is_band", "nuisance")
 _OF_VIEWS = ("level", "of")
 _CONFLICT = re.compile(r"^(<{7}|={7}|>{7}|\|{7})( |\r?$)", re.MULTILINE)
-_REMEDY = "Restore it from version control, or write a new one with --calib-save."
 
 
 def dumps(baseline: Baseline) -> bytes:
@@ -33,7 +32,7 @@ def dumps(baseline: Baseline) -> bytes:
         ("runs", baseline.runs),
         ("versions", baseline.versions),
         *[
-            ("column", dict(zip(_COLUMN_KEYS + _OF_VIEWS * bool(column.of), column, strict=False)))
+            ("column", dict(zip(_COLUMN_KEYS + _OF_VIEWS * column.is_view, column, strict=False)))
             for column in baseline.columns
         ],
         *[("sample", sample) for sample in baseline.samples],
@@ -60,7 +59,7 @@ def _summary(baseline: Baseline, columns: list[Fits]) -> list[str]:
         fitted = fits.take(~np.isnan(fits.error))
         figures = f"{fits.covered.mean():8.1%}  {measure_errors(fitted.error).bias:+7.2f}"
         width = np.median(fitted.width) if len(fitted.width) else math.nan
-        figures = figures if column.name in with_truth or column.is_band else f"{'no truth':<17}"
+        figures = figures if column.name in with_truth or column.kind == "band" else f"{'no truth':<17}"
         lines.append(f"# {name:<{room}}  {figures}  {width:12.4g}  {baseline.runs - len(fitted.error):11}")
     return [*lines, "#"]
 
@@ -92,14 +91,15 @@ def check_of(path: Path) -> str:
 def loads(stored: bytes | None, name: str, spelling: Spelling = AS_FLAGS) -> Baseline:
     if stored is None:
         raise CalibError(
-            f"There is no baseline {name}. Write it with --calib-save on code that you trust, and commit it."
+            f"There is no baseline {name}. Write it with {spelling.save} on code that you trust, and commit it."
         )
     text = stored.decode("utf-8-sig", errors="replace")
     if _CONFLICT.search(text):
         raise CalibError(
             f"The baseline {name} has merge-conflict markers. Two runs cannot be merged: take one side whole, "
-            "or write a new one with --calib-save."
+            f"or write a new one with {spelling.save}."
         )
+    remedy = f"Restore it from version control, or write a new one with {spelling.save}."
     content = _content(text.splitlines())
     version = re.fullmatch(r"format:\s*(\d+)", content[0]) if content else None
     if version and int(version[1]) > FORMAT:
@@ -108,17 +108,17 @@ def loads(stored: bytes | None, name: str, spelling: Spelling = AS_FLAGS) -> Bas
             "Upgrade pytest-coverage-calib."
         )
     if content and not any(line.startswith("format:") for line in content):
-        raise CalibError(f"{name} is damaged or is not a baseline: it starts with {content[0]!r:.40}. {_REMEDY}")
+        raise CalibError(f"{name} is damaged or is not a baseline: it starts with {content[0]!r:.40}. {remedy}")
     if not re.search(r"\bend:\s*\w{8}\b", " ".join(content)):
-        raise CalibError(f"The baseline {name} is cut short: it does not finish with its 'end:' line. {_REMEDY}")
+        raise CalibError(f"The baseline {name} is cut short: it does not finish with its 'end:' line. {remedy}")
     edited = f"The baseline {name} was edited, merged or damaged"
     if not re.fullmatch(rf"end:\s*{_checksum(content[:-1])}", content[-1]):
-        raise CalibError(f"{edited}: its checksum is wrong. {_REMEDY}")
+        raise CalibError(f"{edited}: its checksum is wrong. {remedy}")
     try:
         return _parse(content[:-1])
     except (ValueError, KeyError, TypeError):
         # The checksum takes a line break for a space.
-        raise CalibError(f"{edited}: lines were joined or wrapped. {_REMEDY}") from None
+        raise CalibError(f"{edited}: lines were joined or wrapped. {remedy}") from None
 
 
 def _parse(content: list[str]) -> Baseline:

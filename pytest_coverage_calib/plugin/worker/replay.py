@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from ...engine.recording.batch import RANK, WORD, Batch
+from ...engine.recording.batch import Batch
 from ...engine.recording.record import NO_NOTE, take
 from ...engine.recording.runner import Runner
 from ...engine.run import Job, Outcome
@@ -26,7 +26,7 @@ def replay(item: pytest.Function, job: Job, link: Link, terminal: Terminal) -> O
     options, replicate = item.config.stash[OPTIONS], replicate_of(item.config)
     index, seed = options.replay or 0, job.settings.seed if options.seed is None else options.seed
     if options.seed is None and job.settings.baseline and (stored := link.ask(ReadBaseline(job.baseline.path))):
-        seed = baseline_file.loads(stored, job.baseline.shown).seed
+        seed = baseline_file.loads(stored, job.baseline.shown, job.settings.spelling).seed
     unfinished = f"replicate {index} of seed {seed} was replayed alone, which gives no verdict"
     result = replace(job.blank, mode="replay", seed=seed, runs=1, unfinished=unfinished)
     frames: list[FrameType] = []
@@ -70,7 +70,7 @@ def _grid(batch: Batch) -> Grid:
         one = take(batch.contents.records, (0, position))
         if one.failed == 1:
             outcome = "failed"
-        elif column.is_band:
+        elif column.kind == "band":
             outcome = percent(float(one.covered))
         else:
             outcome = "yes" if one.covered else "NO" if one.truth == one.truth else ""
@@ -78,8 +78,8 @@ def _grid(batch: Batch) -> Grid:
         outcome += ", on a bound" if one.at_bound else ""
         rows.append([column.name, truth, estimate, number(float(one.stderr), ".3g"), low, high, outcome])
     rows += [
-        [name.replace(WORD, "="), "", "" if WORD in name else number(value, ".6g"), "", "", "", ""]
-        for name, value in zip(batch.layout.extras, batch.contents.extras[0], strict=True)
-        if RANK not in name
+        [extra.label, "", "" if extra.kind == "word" else number(value, ".6g"), "", "", "", ""]
+        for extra, value in zip(batch.layout.extras, batch.contents.extras[0], strict=True)
+        if extra.kind != "rank"
     ]
     return Grid(["parameter", "truth", "estimate", "stderr", "low", "high", "covered"], rows)

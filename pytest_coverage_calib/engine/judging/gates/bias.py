@@ -99,15 +99,17 @@ class BiasGate(Gate):
     def supports(self, runs: int, failing: Array) -> list[support.Support]:
         found = []
         for (position, limit), fails in zip(self._limits.items(), failing, strict=True):
-            errors, reach = self.table.errors(position, runs, limit), math.inf
+            errors, farthest = self.table.errors(position, runs, limit), math.inf
             if isinstance(limit, Bias):
                 in_units = self.table.in_units(position, runs, limit) if errors.size > 1 else math.inf
-                limit, reach = bias.in_sds(in_units, errors.sd), _FARTHEST_MOVE
+                limit, farthest = bias.in_sds(in_units, errors.sd), _FARTHEST_MOVE
             if fails and errors.far.any():  # Mending those few may be all that has changed.
                 far = np.isin(np.arange(runs), np.flatnonzero(self.table.usable(position, runs)[0])[errors.far])
                 found.append(support.Support(far, 0.1))
             else:
-                found.append(support.of_bias(runs, abs(errors.bias) if fails else 2 * limit - abs(errors.bias), reach))
+                found.append(
+                    support.of_bias(runs, abs(errors.bias) if fails else 2 * limit - abs(errors.bias), farthest)
+                )
         return found
 
     def _look(self, runs: int, *, last: bool) -> tuple[Array, Array]:

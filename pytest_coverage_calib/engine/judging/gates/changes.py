@@ -11,7 +11,7 @@ from ....text import percent
 from ....values import Array, CalibError, Change
 from ...result import CheckResult, ParameterResult
 from ...settings import Settings
-from ..baseline import ACCEPT
+from ..baseline import how_to_accept
 from ..gate import Gate, Question
 from ..plan import Needs
 
@@ -31,8 +31,8 @@ class ChangeGate(Gate):
             return []
         stored = self.baseline.positions
         if not (shared := {p: column.name for p, column in self.judged.items() if column.name in stored}):
-            now = ", ".join(self.table.layout.names)
-            raise CalibError(f"The baseline has {', '.join(stored)}, but the check now records {now}. {ACCEPT}")
+            now, accept = ", ".join(self.table.layout.names), how_to_accept(self.settings.spelling)
+            raise CalibError(f"The baseline has {', '.join(stored)}, but the check now records {now}. {accept}")
         self._positions, names = list(shared), shared.values()
         self._stored = self.baseline.fits.take((slice(None), [stored[name] for name in names]))
         self._margins = {

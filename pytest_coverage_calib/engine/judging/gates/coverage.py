@@ -34,12 +34,12 @@ class CoverageGate(Gate):
 
     def ask(self) -> list[Question]:
         self._allowed = {p: allowed for p, column in self.judged.items() if (allowed := self.settings.allowed(column))}
-        in_order = sorted(self._allowed, key=lambda position: self.judged[position].is_band)
+        in_order = sorted(self._allowed, key=lambda position: self.judged[position].kind == "band")
         edges = [(position, *edge) for position in in_order for edge in self._allowed[position].sides.items()]
         self._positions = np.array([position for position, _, _ in edges])
         self._lower = np.array([edge == "low" for _, edge, _ in edges])
-        self._counted = [side for position, _, side in edges if not self.judged[position].is_band]
-        self._averaged = [side for position, _, side in edges if self.judged[position].is_band]
+        self._counted = [side for position, _, side in edges if self.judged[position].kind != "band"]
+        self._averaged = [side for position, _, side in edges if self.judged[position].kind == "band"]
         return [Question(self.judged[position].name, edge) for position, edge, _ in edges]
 
     def begin(self, alarm: float) -> None:
@@ -70,7 +70,7 @@ class CoverageGate(Gate):
         )
 
     def _distinct(self) -> set[tuple[Allowed, bool]]:
-        return {(allowed, self.judged[position].is_band) for position, allowed in self._allowed.items()}
+        return {(allowed, self.judged[position].kind == "band") for position, allowed in self._allowed.items()}
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
         events = self._events(rows)
@@ -125,8 +125,8 @@ class CoverageGate(Gate):
         return [text + (f" for {listed(names, 3)}" if len(groups) > 1 else "") for text, names in groups.items()]
 
     def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
-        reach = one.measures.get("coverage", {}).get("mc_error", 0) * (2 if one.failing else 1)
-        return any(0 < edge < 1 and abs(one.coverage - edge) < reach for edge in one.allowed or ())
+        error = one.measures.get("coverage", {}).get("mc_error", 0) * (2 if one.failing else 1)
+        return any(0 < edge < 1 and abs(one.coverage - edge) < error for edge in one.allowed or ())
 
     def lines(self, name: str, runs: Array, cap: int) -> dict[str, list[list[float]]]:
         found: dict[str, list[list[float]]] = {}

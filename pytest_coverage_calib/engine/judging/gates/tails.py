@@ -24,7 +24,7 @@ def _allowed(settings: Settings) -> Allowed:
 def _parameters(gate: Gate) -> list[int]:
     if not gate.settings.tails:
         return []
-    found = [p for p, column in gate.judged.items() if not (column.is_band or column.of)]
+    found = [p for p, column in gate.judged.items() if column.kind == "parameter"]
     if gate.judged and not found:
         raise CalibError("tails=True judges parameters, but only bands were recorded. Leave it out.")
     return found
@@ -94,8 +94,8 @@ class TailsGate(Gate):
     def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
         allowed, is_asked = _allowed(self.settings), any(asked.name == one.name for asked in self.questions)
         shares = [1 - one.counts.get(tail, 0) / result.runs for tail in _TAILS if is_asked]
-        reach = (allowed.centre * (1 - allowed.centre) / result.runs) ** 0.5
-        return any(abs(share - edge) < reach / 2 for share in shares for edge in (allowed.low, allowed.high))
+        error = (allowed.centre * (1 - allowed.centre) / result.runs) ** 0.5
+        return any(abs(share - edge) < error / 2 for share in shares for edge in (allowed.low, allowed.high))
 
 
 class TailChangesGate(Gate):
