@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
@@ -166,3 +166,42 @@ class Change:
     error_ratio: float = math.nan
     projected_coverage: float = math.nan
     direction: Literal["better", "worse", "neither"] = "neither"
+
+
+@dataclass(frozen=True)
+class Season:
+    """How a band did on one season's real heads. `plausible` is the range of shares that a right band gives."""
+
+    verdict: Verdict
+    coverage: float
+    heads: int
+    plausible: tuple[float, float]
+
+
+@dataclass(frozen=True, repr=False)
+class HeldOut:
+    """How a band did on real heads that it was not fitted to.
+
+    A pass rules out that the band holds `rules_out` or less of the heads. A season that fails, fails the whole.
+    """
+
+    verdict: Verdict
+    coverage: float
+    heads: int
+    split: str
+    message: str
+    rules_out: float = math.nan
+    plausible: tuple[float, float] = (math.nan, math.nan)
+    stretches: dict[str, Season] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        seasons = [
+            f"  {name}  {season.verdict:<9}  {season.coverage:6.1%} of {season.heads} head{'s' * (season.heads != 1)}; "
+            f"a right band gives {share_range(season.plausible)}"
+            for name, season in self.stretches.items()
+        ]
+        return "\n".join([f"{self.verdict.upper()}: {self.message}", *seasons])
+
+
+def share_range(shares: tuple[float, float]) -> str:
+    return f"{shares[0]:.1%} to {shares[1]:.1%}"

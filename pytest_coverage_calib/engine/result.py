@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-from ..values import Change, TwinNote, Verdict
+from ..values import AS_FLAGS, Change, HeldOut, Spelling, TwinNote, Verdict
+from .column import Kind
 
 Mode = Literal["target", "baseline", "save", "replay"]
 NOT_JUDGED = "not judged"
@@ -19,10 +21,27 @@ class Worst(NamedTuple):
     floor: float
 
 
+class WellFigures(NamedTuple):
+    """What a well's real heads say of one parameter: the user's own fit, and a corrected interval if asked for."""
+
+    estimate: float = math.nan
+    stated_low: float = math.nan
+    stated_high: float = math.nan
+    on_bound: Literal["lower", "upper"] | None = None
+    low: float = math.nan
+    high: float = math.nan
+    note: str | None = None
+    only_misses_count: bool = False
+    why_lacking: str = ""
+    """For a quantity that was asked for, but that this model does not have."""
+
+
 @dataclass
 class ParameterResult:
+    """The figures and the verdict of one column."""
+
     name: str
-    kind: Literal["parameter", "band", "level", "pair"]
+    kind: Kind
     nuisance: bool = False
     verdict: str = NOT_JUDGED
     failing: list[str] = field(default_factory=list)
@@ -55,15 +74,17 @@ class ParameterResult:
     examples: dict[str, list[int]] = field(default_factory=dict)
     change: Change | None = None
     reason: str = ""
-    # Of a twin: what the user's own fit of the real heads gave, and on which bound, if any.
-    estimate: float = math.nan
-    stated_low: float = math.nan
-    stated_high: float = math.nan
-    on_bound: Literal["lower", "upper"] | None = None
-    # Its corrected interval, if that was asked for.
-    low: float = math.nan
-    high: float = math.nan
-    note: str | None = None
+    """For users: `reports.findings.worded` fills it in."""
+    well: WellFigures = field(default_factory=WellFigures)
+
+    # For users, who know these from the JSON report.
+    estimate = property(attrgetter("well.estimate"))
+    stated_low = property(attrgetter("well.stated_low"))
+    stated_high = property(attrgetter("well.stated_high"))
+    on_bound = property(attrgetter("well.on_bound"))
+    low = property(attrgetter("well.low"))
+    high = property(attrgetter("well.high"))
+    note = property(attrgetter("well.note"))
 
     def severity(self, target: float) -> tuple[bool, bool, float]:
         """Sorts the worst parameter first."""
@@ -96,10 +117,43 @@ class Stored:
     vanished: list[str] = field(default_factory=list)
     recalibrated: bool = False
 
-    @property
-    def versions_in_words(self) -> str:
-        changes = ", ".join(f"{name} {old} -> {new}" for name, (old, new) in self.version_changes.items())
-        return f"Versions that differ: {changes}." if changes else "The package versions are those of the baseline."
+
+class Fault(NamedTuple):
+    """A rule that one column failed. `concerns` has every column that fails with it."""
+
+    rule: str
+    name: str
+    aspects: list[str]
+    concerns: list[str]
+    allowed: tuple[float, float] | None = None
+    """The range, if it is not that of the column's coverage."""
+    misses: dict[str, tuple[float, float]] | None = None
+    """For each side of the truth, the share of misses in the baseline and now."""
+
+
+class RuledOut(NamedTuple):
+    """What a pass of one rule excludes: its figure at `low` or less, or at `high` or more. No `names` means all."""
+
+    rule: str
+    low: float | None = None
+    high: float | None = None
+    names: tuple[str, ...] = ()
+
+
+@dataclass
+class Grounds:
+    """What the rules found, as data for the reports to word."""
+
+    faults: list[Fault] = field(default_factory=list)
+    ruled_out: list[RuledOut] = field(default_factory=list)
+    close: list[str] = field(default_factory=list)
+    """The columns through which another seed could give the other verdict."""
+    also_outside: list[str] = field(default_factory=list)
+    """Those that are plainly out of range too, but had not failed yet when another did."""
+    uncalibrated: list[str] = field(default_factory=list)
+    """Those of a saved baseline that would miss the target."""
+    direction: Literal["better", "worse", "neither"] | None = None
+    """Of the change from the baseline, if a column fails."""
 
 
 @dataclass(frozen=True)
@@ -133,10 +187,13 @@ class CheckResult:
     twins: list[TwinNote] = field(default_factory=list)
     baseline: Stored | None = None
     model: str | None = None
-    held_out: dict[str, Any] | None = None
+    held_out: HeldOut | None = None
     command: str | None = None
+    grounds: Grounds = field(default_factory=Grounds)
     findings: list[str] = field(default_factory=list)
+    """For users: `reports.findings.worded` fills in these sentences."""
     # These depend on how the check was run, and are not among its figures.
+    spelling: Spelling = AS_FLAGS
     seconds: float = 0.0
     reused: int = 0
     replayed: int = 0
@@ -169,6 +226,12 @@ class CheckResult:
 
     def replay_command(self, index: int) -> str:
         return f"{self.command} --calib-seed {self.seed} --calib-replay {index}" if self.command else ""
+
+    def whereabouts(self, index: int) -> str:
+        """Say how to find a replicate again, for a report or for the note on its exception."""
+        if self.command:
+            return f"In replicate {index}. Look at it:  {self.replay_command(index)}"
+        return f"In replicate {index} of seed {self.seed}."
 
 
 @dataclass

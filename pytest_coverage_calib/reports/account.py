@@ -8,8 +8,9 @@ from ..engine.result import CheckResult, RunResult
 from ..text import counted, level
 from . import grids
 from .causes import likely_cause
+from .findings import findings_of
 from .notes import notes
-from .twins import in_own_terms
+from .twins import truth_noun
 
 _LEGEND = {
     "coverage": "In brackets is a 95% interval for the coverage.",
@@ -26,10 +27,14 @@ _ODD = {
     "clipped": "an estimate of {} far from the rest",
     "at_bound": "{} on a bound",
     "changed": "a change in {}",
-    "below": "an interval of {} below the truth",
-    "above": "an interval of {} above the truth",
+    "below": "an interval of {} below {truth}",
+    "above": "an interval of {} above {truth}",
     "least_covered": "the least coverage of {}",
 }
+
+
+class WithCommand(str):
+    """A line that ends in a command to paste, and so must not be wrapped."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ def account_of(result: CheckResult) -> Account:
         grids.verdict_word(result),
         _standing(result),
         _headlines(result),
-        cause and in_own_terms(f"Likely cause: {cause.text}", result),
+        cause and f"Likely cause: {cause.text}",
         table,
         legend_of(table),
         notes(result),
@@ -91,10 +96,13 @@ def _standing(result: CheckResult) -> str:
 
 def _headlines(result: CheckResult) -> list[str]:
     if result.error:
-        return result.error.splitlines()
+        if result.error_in is None:
+            return result.error.splitlines()
+        where = result.whereabouts(result.error_in)
+        return [*result.error.splitlines(), WithCommand(where) if result.command else where]
     if result.unfinished:
         return [f"Unfinished after {counted(result.runs, 'run')}: {result.unfinished}.", *_so_far(result)]
-    return [in_own_terms(finding, result) for finding in result.findings] + _so_far(result)
+    return findings_of(result) + _so_far(result)
 
 
 def _so_far(result: CheckResult) -> list[str]:
@@ -106,21 +114,21 @@ def _so_far(result: CheckResult) -> list[str]:
     ]
 
 
-def legend_of(table: grids.Grid, header: list[str] | None = None) -> str:
-    """`header` has the columns that were shown, if not all."""
-    shown = {*(header or table.header), *(row[-1] for row in table.rows)}
+def legend_of(table: grids.Grid) -> str:
+    shown = {*table.header, *(row[-1] for row in table.rows)}
     return " ".join(text for word, text in _LEGEND.items() if word in shown)
 
 
 def _oddities(result: CheckResult) -> list[Oddity]:
     found: dict[int, str] = {}
+    truth = truth_noun(result)
     ranked = sorted(result.parameters, key=lambda one: one.severity(result.target))
     for position, one in enumerate(ranked):
         for kind, what in _ODD.items():
             # Some misses are as it should be, so those are listed only for the worst parameter of a failure.
             if kind in ("failed", "collapsed", "clipped", "at_bound") or (position == 0 and result.verdict != "pass"):
                 for index in one.examples.get(kind, [])[: 10 if kind == "clipped" else 2]:
-                    found.setdefault(index, in_own_terms(what.format(one.name), result))
+                    found.setdefault(index, what.format(one.name, truth=truth))
     if not found and result.verdict == "fail" and result.runs and not result.error:
         found[0] = "the first replicate"
     return [Oddity(index, what, result.replay_command(index)) for index, what in found.items()]

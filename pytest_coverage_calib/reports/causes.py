@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
 from ..text import listed
+from .twins import truth_noun
 
 _OFTEN = 0.05
 _AUTOCORRELATED = 0.3
@@ -91,7 +92,7 @@ def _bound(one: ParameterResult, result: CheckResult) -> Cause | None:
     label = one.name.rpartition("/")[0]
     beside = [p for p in result.parameters if p.verdict != NOT_JUDGED and p.name.rpartition("/")[0] == label]
     # A twin of an optimum on a bound ends there half the time, which says nothing about the other parameters.
-    beside = [p for p in beside if p is one or not p.on_bound]
+    beside = [p for p in beside if p is one or not p.well.on_bound]
     worst = max(beside, key=lambda parameter: parameter.counts.get("at_bound", 0))
     if not _is_often("at_bound", worst, result, 0.5):
         worst = one
@@ -173,7 +174,7 @@ def _bias(one: ParameterResult, result: CheckResult) -> Cause | None:
         return None
     fitted = result.runs - one.counts["failed"]
     side = next((side for side in ("above", "below") if one.counts[side] == fitted >= 4), None)
-    every = f"every interval of {one.name} lies {side} the truth" if side else ""
+    every = f"every interval of {one.name} lies {side} {truth_noun(result)}" if side else ""
     centred = one.measures["bias_eliminated_coverage"]["value"]
     if one.stuck:
         return Cause(f"{one.name} stays on one value, whatever the data; check that the fit varies it.", None)

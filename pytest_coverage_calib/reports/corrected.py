@@ -20,11 +20,11 @@ class Bars(NamedTuple):
 
 
 def is_corrected(result: CheckResult) -> bool:
-    return any(one.note is not None for one in result.parameters)
+    return any(one.well.note is not None for one in result.parameters)
 
 
 def interval_text(one: ParameterResult) -> str:
-    return "" if math.isnan(one.low) else stated(one.estimate, one.low, one.high)["stated interval"]
+    return "" if math.isnan(one.well.low) else stated(one.well.estimate, one.well.low, one.well.high)["stated interval"]
 
 
 def advice(results: list[CheckResult]) -> str:
@@ -41,23 +41,26 @@ def advice(results: list[CheckResult]) -> str:
 
 
 def bars(result: CheckResult) -> list[Bars]:
-    return [_bars(one) for one in result.parameters if not math.isnan(one.low + one.estimate)]
+    return [_bars(one) for one in result.parameters if not math.isnan(one.well.low + one.well.estimate)]
 
 
 def _bars(one: ParameterResult) -> Bars:
+    well = one.well
     finite = [
-        value for value in (one.estimate, one.stated_low, one.stated_high, one.low, one.high) if math.isfinite(value)
+        value
+        for value in (well.estimate, well.stated_low, well.stated_high, well.low, well.high)
+        if math.isfinite(value)
     ]
     start, span = min(finite), max(finite) - min(finite) or 1
 
     def place(value: float) -> float:
-        return round(min(max(100 * ((one.estimate if math.isnan(value) else value) - start) / span, 0), 100), 1)
+        return round(min(max(100 * ((well.estimate if math.isnan(value) else value) - start) / span, 0), 100), 1)
 
-    own = stated(one.estimate, one.stated_low, one.stated_high)["stated interval"]
+    own = stated(well.estimate, well.stated_low, well.stated_high)["stated interval"]
     return Bars(
         one.name,
-        place(one.estimate),
-        (place(one.stated_low), place(one.stated_high), own),
-        (place(one.low), place(one.high), interval_text(one)),
-        one.note or "",
+        place(well.estimate),
+        (place(well.stated_low), place(well.stated_high), own),
+        (place(well.low), place(well.high), interval_text(one)),
+        well.note or "",
     )

@@ -7,23 +7,30 @@ from typing import Any
 
 from ..engine.plain import to_plain
 from ..engine.result import FEWEST_TO_SHOW, CheckResult, RunResult
-from ..engine.results.reasons import QUICK
 from ..text import printable
 from .account import account_of
+from .findings import worded
 from .notes import remarks
+from .reasons import QUICK
 
 FORMAT = 1
 PROPERTY_PREFIX = "calib."
 _EXECUTION = ("seconds", "reused", "replayed", "remarks", "messages")
+_INTERNAL = ("plots", "ruling", "error_in", "grounds", "spelling")
+_OF_A_WELL = ("estimate", "stated_low", "stated_high", "on_bound", "low", "high", "note")
 
 
 def to_json(run: RunResult) -> str:
     checks, execution = [], []
     for result in run.checks:
         account = account_of(result)
-        check = {"id": result.id, "verdict": result.verdict} | to_plain(replace(result, plots=None))
+        check = {"id": result.id, "verdict": result.verdict} | to_plain(replace(worded(result), plots=None))
         check |= {"findings": account.headlines, "cause": account.cause, "remarks": remarks(result)}
-        del check["plots"], check["ruling"]
+        for key in _INTERNAL:
+            del check[key]
+        for row, one in zip(check["parameters"], result.parameters, strict=True):
+            del row["well"]
+            row |= to_plain({key: getattr(one.well, key) for key in _OF_A_WELL})
         execution.append({"id": result.id} | {key: check.pop(key) for key in _EXECUTION})
         checks.append(check)
     document = {
@@ -40,7 +47,7 @@ def to_json(run: RunResult) -> str:
 def _finite(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _finite(entry) for key, entry in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_finite(entry) for entry in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 

@@ -61,8 +61,8 @@ def is_shown(one: ParameterResult, result: CheckResult) -> bool:
 
 def _known_value(one: ParameterResult, result: CheckResult) -> dict[str, str]:
     """A twin's is the user's own estimate, which nobody should take for the truth about her well."""
-    if result.model or not math.isnan(one.estimate):
-        return {"truth": ""} | stated(one.estimate, one.stated_low, one.stated_high)
+    if result.model or not math.isnan(one.well.estimate):
+        return {"truth": ""} | stated(one.well.estimate, one.well.stated_low, one.well.stated_high)
     truth = "" if one.kind != "parameter" else "varies" if one.truth_varies else number(one.truth)
     return {"truth": truth, "estimate": "", "stated interval": ""}
 

@@ -17,10 +17,10 @@ from matplotlib.figure import Figure
 from ..engine.result import CheckResult, RunResult
 from ..text import allowed_range, level, percent, printable
 from . import corrected, grids, held_out, overview, plots, sweeps
-from .account import account_of, judges_coverage, tally
+from .account import WithCommand, account_of, judges_coverage, tally
 from .rows import WORST_FIRST, name_of, worst_parameter
 from .sweep_plot import sweep_panels
-from .twins import in_own_terms, is_twin
+from .twins import is_twin, truth_noun
 from .well_plot import GRID, well_plot
 
 # Drawing is nearly all of the time and size, so the worst checks get the plots. A well's own plot counts as one.
@@ -86,7 +86,7 @@ def _section(result: CheckResult, panels: list[plots.Panel], *, draw: bool) -> d
         "groups": [
             (
                 group,
-                plots.CAPTIONS[group] if group == "Bands" else in_own_terms(plots.CAPTIONS[group], result),
+                plots.CAPTIONS[group].format(truth=truth_noun(result)),
                 [(panel.title, _svg(panel)) for panel in members],
             )
             for group, members in groupby(panels if draw else [], lambda panel: panel.group)
@@ -134,7 +134,7 @@ def to_html(run: RunResult) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=lambda value: printable(value) if type(value) in (str, WithCommand) else value,
     )
     return environment.get_template("page.html").render(
         run=run,

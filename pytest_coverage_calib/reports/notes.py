@@ -3,18 +3,20 @@
 from collections import Counter
 
 from ..engine.result import NOT_JUDGED, CheckResult
-from ..engine.results.reasons import QUICK
 from ..text import counted, listed, number, percent
 from ..values import TwinNote
 from . import held_out
+from .findings import versions_in_words
+from .reasons import QUICK
 
 _WAYS = ("quick", "reused", "resumed", "run afresh")
 
 
 def cautions(result: CheckResult) -> list[str]:
     """In a few words each: what the one line of a passing check must not lose."""
-    findings = " ".join(result.findings)
-    found = [words for words in ("NOT CALIBRATED", "close call") if words in findings]
+    found = ["NOT CALIBRATED"] if result.grounds.uncalibrated else []
+    if result.grounds.close:
+        found.append("close call")
     if result.failed_fits:
         found.append(counted(sum(result.failed_fits.values()), "failed fit"))
     if result.reads_index:
@@ -53,7 +55,7 @@ def notes(result: CheckResult) -> list[str]:
         if found := [f"{one.name} ({one.counts[kind]})" for one in result.parameters if one.counts.get(kind)]:
             lines.append(f"{text}, with the number of runs: {listed(found)}.")
     if result.mode == "baseline" and result.verdict != "fail" and result.baseline and result.baseline.version_changes:
-        lines.append(result.baseline.versions_in_words)
+        lines.append(versions_in_words(result.baseline))
     for twin in result.twins:
         opening = alteration(twin) or f"Twin of {twin['source']}: the verdict assumes that the model is right."
         lines.append(

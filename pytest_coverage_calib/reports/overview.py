@@ -27,7 +27,7 @@ class Line(NamedTuple):
 def worst_first(results: list[CheckResult]) -> list[CheckResult]:
     def rank(result: CheckResult) -> tuple[int, bool, float]:
         worst = worst_parameter(result)
-        holds = not result.held_out or result.held_out["verdict"] != "fail"
+        holds = not result.held_out or result.held_out.verdict != "fail"
         return (
             WORST_FIRST.index(result.verdict),
             holds,

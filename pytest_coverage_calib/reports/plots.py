@@ -49,14 +49,14 @@ CAPTIONS = {
     "Decision": "First, the coverage after each run; where there are lines, the check fails on a solid one, and an "
     "edge is settled past its dotted one. Then what the fits would cover at other levels: calibrated fits follow the "
     "diagonal.",
-    "Before and after": "Each run's error and half-width. A point inside the V holds the truth.",
+    "Before and after": "Each run's error and half-width. A point inside the V holds {truth}.",
     "Intervals": (
-        "Zip plots (Morris, White & Crowther 2019): the intervals, ranked by how far they are from the truth. Those "
+        "Zip plots (Morris, White & Crowther 2019): the intervals, ranked by how far they are from {truth}. Those "
         "that miss should all lie above the dashed line."
     ),
     "Estimates": "The estimates, under the normal curve that the fits claim for them.",
     "Estimators": "Two estimators on the same data.",
-    "Ranks": "Where the truth lies among the draws, less what right draws would give. Those stay inside the band in "
+    "Ranks": "Where {truth} lies among the draws, less what right draws would give. Those stay inside the band in "
     "95% of checks of this length. A wave means too narrow or too wide, and an arch a shift.",
     "Draws": "The draws of the first replicate and, for a bootstrap, the normal curves of least squares.",
     "Bands": "The share of runs in which the band holds the truth, along its length.",
@@ -196,10 +196,10 @@ def _zip(known: str, target: float, data: Data, axes: Axes) -> None:
         entries.append((axes.plot(ends, heights, color=colour, linewidth=1, marker=marker, markersize=3)[0], label))
     entries.append((axes.axvline(centre, color="black", linewidth=1), known))
     entries.append((axes.axhline(target, color=GREY, linestyle="--", linewidth=1), level(target)))
-    reach = 1.5 * np.quantile(np.maximum(high - centre, centre - low), 0.9)
-    if reach > 0:
-        axes.set_xlim(max(low.min() - reach / 20, centre - reach), min(high.max() + reach / 20, centre + reach))
-        axes.set_xlim(min(axes.get_xlim()[0], centre - reach / 20), max(axes.get_xlim()[1], centre + reach / 20))
+    half = 1.5 * np.quantile(np.maximum(high - centre, centre - low), 0.9)
+    if half > 0:
+        axes.set_xlim(max(low.min() - half / 20, centre - half), min(high.max() + half / 20, centre + half))
+        axes.set_xlim(min(axes.get_xlim()[0], centre - half / 20), max(axes.get_xlim()[1], centre + half / 20))
     axes.yaxis.set_major_formatter(lambda share, _: level(share))
     axes.set(ylim=(0, 1.02), ylabel="rank", xlabel=f"interval - {known}" if data["relative"] else "interval")
     legend(axes, entries)

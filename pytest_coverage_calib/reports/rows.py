@@ -6,8 +6,9 @@ from typing import Any
 
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
 from .corrected import ASSUMPTION, is_corrected
+from .findings import findings_of
 from .held_out import in_brief
-from .twins import in_own_terms
+from .reasons import reason_for
 
 Row = dict[str, Any]
 
@@ -73,13 +74,15 @@ def worst_parameter(result: CheckResult) -> ParameterResult | None:
 
 def reason_of(result: CheckResult, worst: ParameterResult | None = None) -> str:
     """Why a check has its verdict, in one line: as its worst parameter says, if that has the same verdict."""
-    if worst and worst.verdict == result.verdict and worst.reason:
-        return worst.reason
+    if worst and worst.verdict == result.verdict:
+        return reason_for(worst, result)
     if result.error is not None:
-        return " ".join(" ".join(line for line in result.error.splitlines() if "--calib-replay" not in line).split())
+        # A command has no place in a table.
+        where = "" if result.error_in is None or result.command else result.whereabouts(result.error_in)
+        return " ".join(f"{result.error} {where}".split())
     if result.unfinished:
         return f"Unfinished: {result.unfinished}."
-    return in_own_terms(next(iter(result.findings), ""), result)
+    return next(iter(findings_of(result)), "")
 
 
 def _widen(one: ParameterResult, result: CheckResult) -> float:
@@ -95,7 +98,8 @@ def _widen(one: ParameterResult, result: CheckResult) -> float:
 
 def parameter_row(result: CheckResult, one: ParameterResult | None) -> Row:
     """Without a parameter, the row speaks for the whole check."""
-    one = one or ParameterResult("", "parameter", verdict=verdict_of(result), reason=reason_of(result))
+    reason = reason_for(one, result) if one else reason_of(result)
+    one = one or ParameterResult("", "parameter", verdict=verdict_of(result))
     low, high = one.coverage_interval or (math.nan, math.nan)
     figures = {
         "coverage": one.coverage,
@@ -109,18 +113,18 @@ def parameter_row(result: CheckResult, one: ParameterResult | None) -> Row:
     return {
         "model": name_of(result),
         "parameter": one.name,
-        "estimate": one.estimate,
-        "stated_low": one.stated_low,
-        "stated_high": one.stated_high,
-        "low": one.low,
-        "high": one.high,
-        "note": one.note or "",
-        "assumes": "" if one.note is None else ASSUMPTION,
+        "estimate": one.well.estimate,
+        "stated_low": one.well.stated_low,
+        "stated_high": one.well.stated_high,
+        "low": one.well.low,
+        "high": one.well.high,
+        "note": one.well.note or "",
+        "assumes": "" if one.well.note is None else ASSUMPTION,
         "held_out": in_brief(result.held_out) if result.held_out else "",
         "runs": result.runs,
         "verdict": one.verdict,
-        "reason": one.reason,
-        "on_bound": one.on_bound or "",
+        "reason": reason,
+        "on_bound": one.well.on_bound or "",
     } | (figures if result.shows_figures_of(one) else dict.fromkeys(figures, math.nan))
 
 
@@ -143,11 +147,7 @@ def model_rows(results: Iterable[CheckResult]) -> list[Row]:
 def _model_row(result: CheckResult) -> Row:
     one = worst_parameter(result)
     worst = parameter_row(result, one)
-    held_out = result.held_out or {}
-
-    def share(key: str) -> float:
-        return math.nan if held_out.get(key) is None else float(held_out[key])
-
+    held_out = result.held_out
     return {
         "model": name_of(result),
         "verdict": verdict_of(result),
@@ -156,8 +156,8 @@ def _model_row(result: CheckResult) -> Row:
         "coverage": worst["coverage"],
         "widen": worst["widen"],
         "reason": reason_of(result, one),
-        "held_out": held_out.get("verdict", ""),
-        "held_out_coverage": share("coverage"),
-        "held_out_rules_out": share("rules_out") if held_out.get("verdict") == "pass" else math.nan,
-        "held_out_reason": held_out.get("message", ""),
+        "held_out": held_out.verdict if held_out else "",
+        "held_out_coverage": held_out.coverage if held_out else math.nan,
+        "held_out_rules_out": held_out.rules_out if held_out and held_out.verdict == "pass" else math.nan,
+        "held_out_reason": held_out.message if held_out else "",
     }

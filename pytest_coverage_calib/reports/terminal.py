@@ -2,13 +2,13 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..engine.result import CheckResult, RunResult
 from ..text import allowed_range, counted, percent_beside, printable
 from . import corrected, grids, held_out, overview, sweeps
-from .account import Account, account_of, legend_of, tally
+from .account import Account, WithCommand, account_of, legend_of, tally
 from .notes import alteration, cautions, remarks
 from .rows import name_of, reason_of, worst_parameter
 
@@ -33,7 +33,7 @@ class Terminal:
 
     def paragraph(self, text: str, indent: str = "") -> list[str]:
         shown = printable(text, self.encoding)
-        if "--calib-replay" in text or "  pytest " in text:
+        if isinstance(text, WithCommand):
             return [indent + shown]
         return textwrap.wrap(
             shown,
@@ -47,22 +47,28 @@ class Terminal:
     def table(self, grid: grids.Grid, indent: str = "") -> list[str]:
         return [line for lines in self._rows(grid, indent) for line in lines]
 
-    def _rows(self, grid: grids.Grid, indent: str) -> list[list[str]]:
-        """The lines of the header, then those of each row."""
-        if not grid.rows:
-            return []
+    def _fitted(self, grid: grids.Grid, indent: str = "") -> grids.Grid:
+        """Make the cells printable, and drop optional columns for as long as the table is too wide."""
         columns = [
             [printable(cell, self.encoding) for cell in column] for column in zip(grid.header, *grid.rows, strict=True)
         ]
-
-        def excess() -> int:
-            return len(indent) + sum(max(map(_cells_wide, column)) + 2 for column in columns) - 1 - self.width
-
         for name in grid.optional:
-            if excess() > 0:
+            if self._excess(columns, indent) > 0:
                 columns[1:] = [column for column in columns[1:] if column[0] != name]
+        header, *rows = [list(row) for row in zip(*columns, strict=True)] or [[]]
+        return grids.Grid(header, rows)
+
+    def _excess(self, columns: Iterable[Sequence[str]], indent: str) -> int:
+        return len(indent) + sum(max(map(_cells_wide, column)) + 2 for column in columns) - 1 - self.width
+
+    def _rows(self, grid: grids.Grid, indent: str) -> list[list[str]]:
+        """Lay out a table: the lines of the header, then those of each row."""
+        if not grid.rows:
+            return []
+        grid = self._fitted(grid, indent)
+        columns = list(zip(grid.header, *grid.rows, strict=True))
         widths = [max(map(_cells_wide, column)) for column in columns]
-        widths[0] = max(widths[0] - max(excess(), 0), len(columns[0][0]))
+        widths[0] = max(widths[0] - max(self._excess(columns, indent), 0), len(columns[0][0]))
         rows = []
         for name, *cells in zip(*columns, strict=True):
             lines = []
@@ -77,9 +83,9 @@ class Terminal:
     def failure(self, result: CheckResult) -> str:
         account = account_of(result)
         advice = [account.cause] if account.cause else []
-        look = [f"Look at {odd.what}:  {odd.command}" for odd in account.oddities[:1] if odd.command]
+        look = [WithCommand(f"Look at {odd.what}:  {odd.command}") for odd in account.oddities[:1] if odd.command]
         table = self.table(account.table)
-        legend = legend_of(account.table, [name for name in account.table.header if table and name in table[0]])
+        legend = legend_of(self._fitted(account.table))
         blocks = [
             self._paragraphs(account.headlines + advice),
             table,
@@ -109,7 +115,8 @@ class Terminal:
         if run.unused_baselines:
             lines += ["No test uses these baselines any longer; delete them if that is meant:"]
             lines += [_INDENT + printable(path, self.encoding) for path in run.unused_baselines]
-        lines += self._paragraphs(run.remarks + ([f"Continue with:  {run.resume}"] if run.resume else []))
+        lines += self._paragraphs(run.remarks)
+        lines += self.paragraph(WithCommand(f"Continue with:  {run.resume}")) if run.resume else []
         yield from (("", line) for line in lines)
 
     def _check(self, result: CheckResult, verbosity: int) -> Iterator[tuple[str, str]]:
@@ -195,7 +202,7 @@ class Terminal:
             lines += reason
         return [[f"{line}  reason" if beside else line for line in header], *laid_out]
 
-    def _paragraphs(self, texts: list[str], indent: str = "") -> list[str]:
+    def _paragraphs(self, texts: Iterable[str], indent: str = "") -> list[str]:
         return [line for text in texts for line in self.paragraph(text, indent)]
 
 

@@ -6,11 +6,9 @@ from ..engine.result import CheckResult
 
 
 def is_twin(result: CheckResult) -> bool:
-    return bool(result.model) or any(not math.isnan(one.estimate) for one in result.parameters)
+    return bool(result.model) or any(not math.isnan(one.well.estimate) for one in result.parameters)
 
 
-def in_own_terms(text: str, result: CheckResult) -> str:
-    """What a band should hold is no estimate, so its sentences stay as they are."""
-    if not is_twin(result) or any(one.kind == "band" and one.name in text for one in result.parameters):
-        return text
-    return text.replace("the truth", "the original estimate")
+def truth_noun(result: CheckResult) -> str:
+    """Name what a parameter's intervals should hold. What a band should hold is no estimate, and stays "the truth"."""
+    return "the original estimate" if is_twin(result) else "the truth"

@@ -4,18 +4,19 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..engine.column import Column
-from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult, WellFigures
 from ..engine.results.figures import add_stated
-from ..engine.results.reasons import reason_without_failure
 from ..engine.settings import Settings
-from ..values import Stated
+from ..values import HeldOut, Stated
 from ..wells.corrected import Corrected
 from ..wells.quantities import why_lacking
 
 
 class RealHeads(NamedTuple):
+    """What a well's real heads gave. `lacking` has the quantities that its model does not have."""
+
     stated: dict[str, Stated]
-    held_out: dict[str, Any] | None = None
+    held_out: HeldOut | None = None
     plot: dict[str, Any] | None = None
     corrected: dict[str, Corrected] | None = None
     lacking: tuple[str, ...] = ()
@@ -36,14 +37,12 @@ def completed(result: CheckResult, settings: Settings | None, real: RealHeads, l
         for column in columns_of(real):
             verdict = "undecided" if settings and settings.judges(column) else NOT_JUDGED
             parameters = [*parameters, ParameterResult(column.name, "parameter", column.nuisance, verdict)]
-    add_stated(parameters, real.stated, level)
+    add_stated(parameters, real.stated, settings or Settings(target=level))
     for one in parameters:
-        if real.corrected and one.name in real.corrected:
-            one.low, one.high, one.note = real.corrected[one.name]
-        is_lenient = settings is not None and one.name in settings.on_bound
-        one.reason = one.reason or reason_without_failure(one, result, is_lenient=is_lenient)
+        if found := (real.corrected or {}).get(one.name):
+            one.well = one.well._replace(low=found.low, high=found.high, note=found.note)
     lacking = [
-        ParameterResult(name, "parameter", verdict=NOT_JUDGED, reason=why_lacking(name)) for name in real.lacking
+        ParameterResult(name, "parameter", well=WellFigures(why_lacking=why_lacking(name))) for name in real.lacking
     ]
     parameters = [*parameters, *lacking]
     plots = (result.plots or {}) | {"well": real.plot} if real.plot else result.plots
@@ -51,4 +50,4 @@ def completed(result: CheckResult, settings: Settings | None, real: RealHeads, l
 
 
 def columns_of(real: RealHeads) -> list[Column]:
-    return [Column(name, name, "", False, one.nuisance) for name, one in real.stated.items()]
+    return [Column.parameter(name, nuisance=one.nuisance) for name, one in real.stated.items()]

@@ -1,10 +1,8 @@
 """A check on real heads, since a twin cannot see that a model is wrong."""
 
-import json
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -14,10 +12,9 @@ from ..fits import pastas_api
 from ..stats.held_out import Calibration
 from ..synthetic.global_random import GlobalRandom
 from ..synthetic.noise import as_days
-from ..values import CalibError
+from ..values import CalibError, HeldOut
 from .head_plot import head_plot
 from .original import Original
-from .outcome import HeldOut as HeldOut
 from .outcome import Wording, floor_for, outcome_of, require_pass
 from .preparation import original_of
 
@@ -60,8 +57,8 @@ def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> He
     return require_pass(check_held_out(model_or_path, split, **options))
 
 
-def examine(original: Original, level: float) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The held-out outcome and the well's plot, as JSON data. What goes wrong is undecided, with its cause."""
+def examine(original: Original, level: float) -> tuple[HeldOut, dict[str, Any]]:
+    """Judge the held-out heads, and gather the well's plot. What goes wrong is undecided, with its cause."""
     band, split, floor = None, None, math.nan
     try:
         floor = floor_for(level, None)
@@ -74,7 +71,7 @@ def examine(original: Original, level: float) -> tuple[dict[str, Any], dict[str,
     fit = original.clean
     with suppress(Exception), pastas_api.quietly():  # The fit at the heads' own times will do.
         fit = original.solved.simulate(original.optimum.to_numpy())
-    return json.loads(json.dumps(asdict(outcome))), head_plot(original.observed, fit, band, split)
+    return outcome, head_plot(original.observed, fit, band, split)
 
 
 def _forecast(original: Original, split: Any, level: float) -> _Forecast:

@@ -1,7 +1,7 @@
 """What one real record says of a prediction interval, in figures and in words."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,41 +9,10 @@ import pandas as pd
 from .. import text
 from ..fits.bands import SEASONS
 from ..stats.held_out import TOO_WIDE, Calibration, Judgement, Share, judge
-from ..values import Array, Verdict, require_level, require_number
+from ..values import Array, Season, require_level, require_number, share_range
+from ..values import HeldOut as HeldOut
 
 _FLOOR_OF_LEVEL = 0.7
-
-
-@dataclass(frozen=True)
-class Season:
-    """`plausible` is the range of shares that a right band gives."""
-
-    verdict: Verdict
-    coverage: float
-    heads: int
-    plausible: tuple[float, float]
-
-
-@dataclass(frozen=True, repr=False)
-class HeldOut:
-    """A pass rules out that the band holds `rules_out` or less of the heads. A season that fails, fails the whole."""
-
-    verdict: Verdict
-    coverage: float
-    heads: int
-    split: str
-    message: str
-    rules_out: float = math.nan
-    plausible: tuple[float, float] = (math.nan, math.nan)
-    stretches: dict[str, Season] = field(default_factory=dict)
-
-    def __repr__(self) -> str:
-        seasons = [
-            f"  {name}  {season.verdict:<9}  {season.coverage:6.1%} of {text.counted(season.heads, 'head')}; "
-            f"a right band gives {_range(season.plausible)}"
-            for name, season in self.stretches.items()
-        ]
-        return "\n".join([f"{self.verdict.upper()}: {self.message}", *seasons])
 
 
 @dataclass(frozen=True)
@@ -93,7 +62,7 @@ def outcome_of(
     memory = f"{found.alpha:,.0f} days" if found.alpha >= 10 else f"{found.alpha:.2g} days"
     sentences.append(
         f"With {wording.errors} that stay correlated for {memory if math.isfinite(found.alpha) else 'any time'}, "
-        f"a right {wording.maker} gives {_range(whole.plausible)}."
+        f"a right {wording.maker} gives {share_range(whole.plausible)}."
     )
     message = " ".join(sentences + _conclusion(found, seasons, floor, wording))
     stretches = {name: Season(s.verdict, s.coverage, s.heads, s.plausible) for name, s in seasons.items()}
@@ -114,7 +83,7 @@ def _conclusion(found: Judgement, seasons: dict[str, Share], floor: float, wordi
     if whole.verdict != "fail" and found.verdict == "fail":
         return [
             f"But in {name} it holds {share.coverage:.1%} of {share.heads}, "
-            + ("and most lie far outside." if share.finding == "far off" else f"not {_range(share.plausible)}.")
+            + ("and most lie far outside." if share.finding == "far off" else f"not {share_range(share.plausible)}.")
             for name, share in seasons.items()
             if share.verdict == "fail"
         ]
@@ -130,7 +99,3 @@ def _conclusion(found: Judgement, seasons: dict[str, Share], floor: float, wordi
     }[whole.finding]
     failed = [f"{name} ({share.coverage:.1%})" for name, share in seasons.items() if share.verdict == "fail"]
     return [conclusion, f"It fails in {text.listed(failed)}."] if failed else [conclusion]
-
-
-def _range(shares: tuple[float, float]) -> str:
-    return f"{shares[0]:.1%} to {shares[1]:.1%}"

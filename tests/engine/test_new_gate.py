@@ -1,4 +1,4 @@
-"""A rule is one file, which nothing else has to know of."""
+"""A rule is one file in the engine, and its sentences in the reports."""
 
 import shutil
 import subprocess
@@ -11,11 +11,12 @@ GATE = """
 import numpy as np
 
 from ....stats.rules import FAIL, OK
+from ...result import RuledOut
 from ..gate import Gate, Question
 
 
 class WidthGate(Gate):
-    rank, share = 25, 0.25
+    rule, rank, share = "broad", 25, 0.25
 
     def ask(self):
         return [Question(column.name, "wide") for column in self.judged.values()]
@@ -23,11 +24,15 @@ class WidthGate(Gate):
     def advance(self, rows, cap, last):
         return np.where(self.table.records.stderr[rows, list(self.judged)] > 5, FAIL, OK)
 
-    def finding(self, one, aspects, result):
-        return f"{one.name} has a standard error over 5."
-
     def rules_out(self, result):
-        return ["a standard error over 5"]
+        return [RuledOut(self.rule, high=5)]
+"""
+SENTENCES = """
+SENTENCES["broad"] = Sentences(
+    lambda failed: f"{failed.row.name} has a standard error over 5.",
+    lambda failed: "Its standard error is over 5.",
+    lambda found, result: f"a standard error over {found.high}",
+)
 """
 STUDIES = """
 from pytest_coverage_calib import Estimate, run_study
@@ -39,10 +44,12 @@ print(round(sum(gate.alarm for gate in study._check.judge.gates if gate.share), 
 """
 
 
-def test_a_new_file_in_gates_judges_words_its_findings_and_shares_the_risk(tmp_path):
+def test_a_new_file_in_gates_judges_has_its_findings_worded_and_shares_the_risk(tmp_path):
     package = Path(pytest_coverage_calib.__file__).parent
     copy = shutil.copytree(package, tmp_path / package.name)
     (copy / "engine" / "judging" / "gates" / "broad.py").write_text(GATE)
+    with (copy / "reports" / "rules.py").open("a") as rules:
+        rules.write(SENTENCES)
     assert subprocess.check_output([sys.executable, "-c", STUDIES], cwd=tmp_path, text=True).splitlines() == [
         "pass [] A pass rules out coverage of 89% or less or 99% or more; a standard error over 5; a bias of 0.5 sd.",
         "fail ['wide'] a has a standard error over 5.",

@@ -12,12 +12,23 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytest_coverage_calib.engine.result import CheckResult, ParameterResult, RunResult
+from pytest_coverage_calib.engine.result import (
+    CheckResult,
+    Fault,
+    Grounds,
+    ParameterResult,
+    RuledOut,
+    RunResult,
+    WellFigures,
+)
 from pytest_coverage_calib.reports import rows
+from pytest_coverage_calib.reports.data import to_json
+from pytest_coverage_calib.reports.findings import worded
 from pytest_coverage_calib.reports.html import to_html
 from pytest_coverage_calib.reports.markdown import to_markdown
 from pytest_coverage_calib.reports.spreadsheet import to_csv
 from pytest_coverage_calib.reports.terminal import Terminal, network_text
+from pytest_coverage_calib.values import HeldOut
 
 YEARS = np.linspace(1990, 2020, 300)
 HEADS = 20 + np.sin(6.28 * YEARS)
@@ -27,7 +38,7 @@ WELL = {
     "band": {"years": list(np.linspace(2012, 2020, 300)), "low": list(HEADS - 0.3), "high": list(HEADS + 0.3)},
     "split": 2012.0,
 }
-HELD_OUT = {"verdict": "pass", "coverage": 0.94, "message": "It holds 94%.", "rules_out": 0.665, "stretches": {}}
+HELD_OUT = HeldOut("pass", 0.94, 60, "2012-01-01", "It holds 94%.", rules_out=0.665)
 
 
 def parameter(name, coverage, *failing, estimate=400.0, widen=1.0):
@@ -42,16 +53,24 @@ def parameter(name, coverage, *failing, estimate=400.0, widen=1.0):
         allowed=[0.92, 0.98],
         bias=-0.4,
         widen=widen,
-        reason=f"A sentence about {name} that is too long to stand beside the figures in a narrow terminal.",
-        estimate=estimate,
-        stated_low=estimate - 10,
-        stated_high=estimate + 10,
+        bias_limit=0.25,
+        measures={"bias": {"value": -2.0, "mc_error": 0.1}},
+        counts={"failed": 0},
+        well=WellFigures(estimate, estimate - 10, estimate + 10),
     )
 
 
 def well(name, *parameters, **more):
     ruling = "fail" if any(one.failing for one in parameters) else "pass"
-    known = {"runs": 400, "target": 0.95, "held_out": HELD_OUT, "plots": {"well": WELL}} | more
+    rules = {"low": "coverage", "bias": "bias"}
+    faults = [Fault(rules[one.failing[0]], one.name, one.failing, [one.name]) for one in parameters if one.failing]
+    known = {
+        "grounds": Grounds(faults, [RuledOut("coverage", 0.89)]),
+        "runs": 400,
+        "target": 0.95,
+        "held_out": HELD_OUT,
+        "plots": {"well": WELL},
+    } | more
     return CheckResult(f"id of {name}", ruling, model=name, parameters=list(parameters), **known)
 
 
@@ -60,10 +79,9 @@ NARROW = well(
     "narrow",
     parameter("shape", 0.94, "bias", estimate=-3.0, widen=1.9),
     parameter("gain", 0.8, "low", estimate=1000.0, widen=1.5),
-    findings=["gain: the 95% intervals hold the truth in 80% of 400 runs."],
 )
 SHORT = well("short", replace(parameter("gain", 0.571), verdict="undecided"), runs=7, unfinished="time ran out")
-BROKEN = CheckResult("x", model="<b>broken</b>", error="It is\ndamaged.\nLook at it:  pytest --calib-replay 3")
+BROKEN = CheckResult("x", model="<b>broken</b>", error="It is\ndamaged.", error_in=3, command="pytest")
 RUN = RunResult([GOOD, NARROW, SHORT, BROKEN])
 FORMATS = {
     "terminal": lambda run: "\n".join(line for _, line in Terminal().summary(run, 0)),
@@ -90,7 +108,8 @@ def test_a_row_has_the_figures_of_one_parameter_and_widens_only_where_that_helps
 @pytest.mark.parametrize("form", FORMATS)
 def test_every_format_gives_reasons_and_stated_intervals_and_nothing_that_misleads(form):
     text = " ".join(FORMATS[form](RUN).split())
-    for wanted in ("990 to 1010", NARROW.parameters[0].reason, "rules out 66.5% or less", "damaged", "model is right"):
+    reason = "The estimate is too low on average, by 0.4 times its scatter; 0.25 is allowed."
+    for wanted in ("990 to 1010", reason, "rules out 66.5% or less", "damaged", "model is right"):
         assert wanted in text
     assert "truth" not in text
     assert "57.1%" not in text
@@ -119,9 +138,21 @@ def test_the_legend_explains_only_columns_that_fit(width, count):
 
 
 def test_a_passing_check_is_one_line_that_keeps_its_cautions():
-    check = replace(GOOD, model=None, held_out=None, findings=["A pass rules out much.", "A close call for gain."])
+    check = replace(GOOD, model=None, held_out=None, grounds=replace(GOOD.grounds, close=["gain"]))
     assert FORMATS["terminal"](RunResult([check])) == "PASS  id of good  400 runs, worst gain 95.0%; close call"
-    assert "A pass rules out much." in FORMATS["verbose"](RunResult([check]))
+    assert "A pass rules out coverage of 89% or less." in FORMATS["verbose"](RunResult([check]))
+
+
+@pytest.mark.parametrize("form", [FORMATS["verbose"], to_html, to_json, lambda run: to_markdown(run).replace("\\", "")])
+def test_an_error_says_on_one_line_where_to_look(form):
+    command = "pytest " + "long/" * 30
+    for known, where in [
+        ({"command": command}, f"In replicate 3. Look at it:  {command} --calib-seed 7 --calib-replay 3"),
+        ({}, "In replicate 3 of seed 7."),
+    ]:
+        result = CheckResult("x", seed=7, error="It broke.", error_in=3, **known)
+        assert where in form(RunResult([result]))
+        assert worded(worded(result)).error == f"It broke.\n{where}"
 
 
 def test_names_that_excel_would_convert_stay_text_and_numbers_stay_numbers():
@@ -163,9 +194,9 @@ def test_in_a_browser_the_table_sorts_by_keyboard_and_fits_a_phone():
         assert sorted_by("Verdict", "verdict") == ["ERROR", "FAIL", "FAIL", "undecided", "pass"]
         assert page.evaluate((Path(__file__).parents[2] / "fixtures" / "layout_faults.js").read_text()) == []
 
-        ends = {"stated_low": -0.001469, "stated_high": -0.0008713, "low": -0.00154, "high": -0.0008745, "note": ""}
+        ends = WellFigures(400.0, -0.001469, -0.0008713, low=-0.00154, high=-0.0008745, note="")
         page.set_content(
-            to_html(RunResult([well("B49F0232_1", replace(parameter("constant_d", 0.95), **ends)), SHORT]))
+            to_html(RunResult([well("B49F0232_1", replace(parameter("constant_d", 0.95), well=ends)), SHORT]))
         )
         for width in (1080, 1140, 1280):
             page.set_viewport_size({"width": width, "height": 900})

@@ -19,11 +19,12 @@ from pytest_coverage_calib import Estimate, run_study
 from pytest_coverage_calib.engine.result import CheckResult, ParameterResult, RunResult, Stored
 from pytest_coverage_calib.engine.results.plot_data import plot_data
 from pytest_coverage_calib.reports.account import account_of
+from pytest_coverage_calib.reports.data import to_json
 from pytest_coverage_calib.reports.html import to_html
 from pytest_coverage_calib.reports.markdown import to_markdown
 from pytest_coverage_calib.reports.rows import model_rows
 from pytest_coverage_calib.text import percent_beside
-from pytest_coverage_calib.values import Change
+from pytest_coverage_calib.values import Change, HeldOut
 
 ROOT = Path(__file__).parents[2]
 NAMES = ["$x_$/<script>alert(1)</script>", "_水位 уровень/a|b `c` **d**"]
@@ -176,5 +177,8 @@ def test_a_share_just_outside_its_range_does_not_round_into_it():
 
 def test_every_field_of_the_json_is_documented():
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "formats.md").read_text()))
-    names = {field.name for kind in (CheckResult, ParameterResult, Change, Stored) for field in fields(kind)}
-    assert names - documented == {"plots", "ruling"}
+    result = CheckResult("x", parameters=[ParameterResult("a", "parameter")])
+    report = json.loads(to_json(RunResult([result])))
+    (check,), (execution,) = report["checks"], report["execution"]
+    names = {field.name for kind in (Change, Stored, HeldOut) for field in fields(kind)}
+    assert {*names, *check, *execution, *check["parameters"][0]} - documented == set()

@@ -7,6 +7,8 @@ import pytest
 from pastas_models import solved
 
 from pytest_coverage_calib import AR1, CalibError, check_held_out
+from pytest_coverage_calib.engine.plain import from_plain, to_plain
+from pytest_coverage_calib.values import HeldOut
 from pytest_coverage_calib.wells.head_plot import head_plot
 from pytest_coverage_calib.wells.held_out import examine
 from pytest_coverage_calib.wells.preparation import original_of
@@ -21,9 +23,9 @@ def model():
 
 def test_a_well_is_examined_as_plain_data(model):
     found, plot = both = examine(original_of(model, None), 0.95)
-    assert json.loads(json.dumps(both, allow_nan=False)) == list(both)
-    assert (found["message"], found["rules_out"]) == (check_held_out(model).message, 0.665)
-    assert sum(season["heads"] for season in found["stretches"].values()) == found["heads"]
+    assert from_plain(json.loads(json.dumps(to_plain(both), allow_nan=False)), tuple[HeldOut, dict]) == both
+    assert (found.message, found.rules_out) == (check_held_out(model).message, 0.665)
+    assert sum(season.heads for season in found.stretches.values()) == found.heads
     assert all(len(values) <= 300 for name in ("heads", "fit", "band") for values in plot[name].values())
     assert 1999.9 < plot["split"] <= plot["band"]["years"][0] < 2000
     assert plot["fit"]["values"][0] == pytest.approx(model.simulate().iloc[0])
@@ -33,9 +35,9 @@ def test_a_refit_that_raises_is_undecided_with_its_cause(model, monkeypatch):
     original = original_of(model, None)
     monkeypatch.setattr(type(model), "solve", lambda *args, **keywords: 1 / 0)
     found, plot = examine(original, 0.95)
-    assert (found["verdict"], plot["band"], plot["split"]) == ("undecided", None, None)
-    assert math.isnan(found["coverage"])
-    assert "ZeroDivisionError" in found["message"]
+    assert (found.verdict, plot["band"], plot["split"]) == ("undecided", None, None)
+    assert math.isnan(found.coverage)
+    assert "ZeroDivisionError" in found.message
     assert plot["heads"]["values"]
 
 

@@ -1,4 +1,4 @@
-"""What a rule must declare. Each rule is one module in `gates`, and nothing else knows which there are."""
+"""What a rule must declare. Each rule is one module in `gates`, and nothing else in the engine knows of it."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from ...stats.support import Support
 from ...values import Array
-from ..result import CheckResult, ParameterResult
+from ..result import CheckResult, Fault, ParameterResult, RuledOut
 from ..settings import Settings
 from .baseline import Baseline
 from .plan import Needs
@@ -27,6 +27,8 @@ class Gate(ABC):
     It is made when the columns are known, then given its risk by `begin`, then advanced until there is a verdict.
     """
 
+    rule: ClassVar[str]
+    """The key of its sentences in `reports.rules`."""
     rank: ClassVar[int]
     """Findings come in this order."""
     against: ClassVar[tuple[str, ...]] = ("target",)
@@ -82,21 +84,13 @@ class Gate(ABC):
     def blame(self, question: Question) -> Question:
         return question
 
-    @abstractmethod
-    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        """The sentence for a column of which these aspects, all of them its own, have failed."""
+    def fault(self, name: str, aspects: list[str]) -> Fault:
+        """Describe the failure of these aspects of a column."""
+        return Fault(self.rule, name, aspects, self.concerns(Question(name, aspects[0])))
 
-    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        """The same in plain words, for a row that already has the name."""
-        return self.finding(one, aspects, result)
-
-    def rules_out(self, result: CheckResult) -> list[str]:
-        """Each goes on from "A pass rules out"."""
+    def rules_out(self, result: CheckResult) -> list[RuledOut]:
+        """List what a pass excludes."""
         return []
-
-    def why_open(self, result: CheckResult) -> str | None:
-        """For an undecided check, if more runs would not help."""
-        return None
 
     def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
         """Whether another seed could give this column the other verdict."""

@@ -32,9 +32,9 @@ class Extra(NamedTuple):
         return f"{self.name}={self.word}" if self.kind == "word" else self.name
 
     def encode(self) -> str:
-        return {"figure": self.name, "word": self.name + _WORD_MARK + self.word, "rank": _RANK_MARK + self.name}[
-            self.kind
-        ]
+        if self.kind == "rank":
+            return _RANK_MARK + self.name
+        return self.name + _WORD_MARK + self.word if self.kind == "word" else self.name
 
     @classmethod
     def decode(cls, stored: str) -> "Extra":
@@ -103,8 +103,9 @@ class Batch:
         return Contents(Record._make(records), extras, profiles.reshape(size, len(self.layout.bands), PROFILE_BINS))
 
     def encode(self) -> bytes:
-        own = self.layout
-        stored = own and (own.columns, [extra.encode() for extra in own.extras], own.bands, own.unfitted)
+        stored: _StoredLayout | None = None
+        if own := self.layout:
+            stored = own.columns, [extra.encode() for extra in own.extras], own.bands, own.unfitted
         header = to_plain((self.start, self.count, stored, self.lost, list(self.notes.items()), self.error))
         return json.dumps(header, separators=(",", ":")).encode() + b"\n" + self.rows.astype("<f8").tobytes()
 

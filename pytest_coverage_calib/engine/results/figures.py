@@ -15,10 +15,10 @@ from ..judging.baseline import Baseline
 from ..judging.check import Check
 from ..judging.table import Table
 from ..recording.record import Record, take
-from ..result import CheckResult, ParameterResult
+from ..result import CheckResult, ParameterResult, WellFigures
+from ..settings import Settings
 from .extras import choices, figures_of_extras
-from .findings import findings
-from .reasons import reason
+from .grounds import grounds_of
 
 _EXAMPLES = 20
 _ASTRAY = 6
@@ -30,7 +30,7 @@ def result_of(check: Check, known: CheckResult) -> CheckResult:
     settings, table, baseline = check.settings, check.table, check.baseline
     check.judge.look_back()
     parameters = _parameters(check) if table.size else []
-    add_stated(parameters, next((note.stated for note in table.notes.values() if note.stated), {}), settings.target)
+    add_stated(parameters, next((note.stated for note in table.notes.values() if note.stated), {}), settings)
     stored = known.baseline and replace(known.baseline, runs=baseline.runs if baseline else table.size)
     if baseline and stored:
         stored.version_changes = baseline.version_changes()
@@ -56,20 +56,20 @@ def result_of(check: Check, known: CheckResult) -> CheckResult:
         choices=choices(table, settings),
         twins=next((note.twins for note in table.notes.values() if note.twins and parameters), []),
         baseline=stored,
+        spelling=settings.spelling,
         messages=dict(table.messages.most_common(10)),
     )
-    for one in parameters:
-        one.reason = reason(check.judge, one, result)
-    return replace(result, findings=findings(check.judge, result))
+    return replace(result, grounds=grounds_of(check.judge, result))
 
 
-def add_stated(parameters: list[ParameterResult], stated: dict[str, Stated], level: float) -> None:
+def add_stated(parameters: list[ParameterResult], stated: dict[str, Stated], settings: Settings) -> None:
+    """Give each parameter what the user's own fit of the real heads stated."""
     for one in parameters:
         own = stated.get(one.name) or stated.get(one.name.rpartition("/")[2])
         if own and one.kind == "parameter":
-            reach = half_width(level) * own.stderr
-            one.estimate, one.on_bound = own.estimate, own.on_bound
-            one.stated_low, one.stated_high = own.estimate - reach, own.estimate + reach
+            half = half_width(settings.target) * own.stderr
+            ends = own.estimate - half, own.estimate + half
+            one.well = WellFigures(own.estimate, *ends, own.on_bound, only_misses_count=one.name in settings.on_bound)
 
 
 def _parameters(check: Check) -> list[ParameterResult]:

@@ -10,9 +10,8 @@ import numpy as np
 
 from ....stats import bias, design, support
 from ....stats.rules import FAIL, OK, OPEN
-from ....text import listed
 from ....values import Array, Bias
-from ...result import CheckResult, ParameterResult
+from ...result import CheckResult, ParameterResult, RuledOut
 from ...settings import Settings
 from ..gate import Gate, Question
 from ..plan import Needs, is_affordable
@@ -24,6 +23,7 @@ _FARTHEST_MOVE = 10
 
 
 class BiasGate(Gate):
+    rule = "bias"
     rank = 30
     share = 0.5
 
@@ -125,33 +125,8 @@ class BiasGate(Gate):
             upheld.append(found[-1] == OK if in_units and errors.far.any() else inside)
         return np.array(found), np.array(upheld)
 
-    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        if one.bias_limit_in_units is not None:
-            limit = f"; {one.bias_limit_in_units:.3g} is allowed"
-        elif abs(one.bias) < 1e3:
-            limit = f" ({abs(one.bias):.3g} standard deviations; {one.bias_limit:.3g} is allowed)"
-        else:
-            limit = ""
-        way, size = "high" if one.bias > 0 else "low", abs(one.measures["bias"]["value"])
-        return f"{one.name}: the estimates are too {way}, by {size:.3g} on average{limit}."
-
-    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        way, mean = "high" if one.bias > 0 else "low", abs(one.measures["bias"]["value"])
-        if one.bias_limit_in_units is not None:
-            return f"The estimate is too {way} by {mean:.3g} on average; {one.bias_limit_in_units:.3g} is allowed."
-        size = f"{abs(one.bias):.3g} times its scatter; {one.bias_limit:.3g} is allowed"
-        return f"The estimate is too {way} on average, by {size}."
-
-    def rules_out(self, result: CheckResult) -> list[str]:
-        return [f"a bias of {2 * max(one.bias_limit or 0 for one in result.parameters):.2g} sd"]
-
-    def why_open(self, result: CheckResult) -> str | None:
-        if stuck := [one.name for one in result.parameters if one.stuck and "bias" in one.unsettled]:
-            return (
-                f"The estimates of {listed(stuck)} stay on one value or on a bound, so {result.runs} runs cannot clear "
-                "their bias. Check the start values and bounds, or leave them out with ignore=."
-            )
-        return None
+    def rules_out(self, result: CheckResult) -> list[RuledOut]:
+        return [RuledOut(self.rule, high=2 * max(one.bias_limit or 0 for one in result.parameters))]
 
     def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
         return bool(one.bias_limit and not one.failing and one.bias_limit - abs(one.bias) < result.runs**-0.5)

@@ -1,16 +1,13 @@
 """Coverage within its range. A failed fit is a miss against the lower edge and a hit against the upper."""
 
-import math
-
 import numpy as np
 
 from ....stats import design
 from ....stats.rules import BettingRule, CountRule, Rule, failing_line, settling_line, thresholds
 from ....stats.sides import Allowed
 from ....stats.support import Support
-from ....text import allowed_range, level, listed, percent_beside
 from ....values import Array
-from ...result import CheckResult, ParameterResult
+from ...result import CheckResult, ParameterResult, RuledOut
 from ...settings import Settings
 from ..gate import Gate, Question
 from ..plan import Needs, fewest_counted, is_affordable
@@ -21,6 +18,7 @@ _BAND_STAKES = (0.01, 0.05, 0.2, 0.5, 0.95)
 class CoverageGate(Gate):
     """A parameter's hits are counted. A band's are shares with no known distribution, and are bet on."""
 
+    rule = "coverage"
     rank = 20
     share = 0.5
 
@@ -85,44 +83,11 @@ class CoverageGate(Gate):
         covered, failed = records.covered[rows, self._positions], records.failed[rows, self._positions]
         return np.where(self._lower, 1.0 - covered, np.minimum(covered + failed, 1))
 
-    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        assert one.allowed
-        too_low, target = "low" in aspects, level(one.level or result.target)
-        share = percent_beside(one.coverage if too_low else one.coverage_with_failed, one.allowed)
-        if one.kind == "band":
-            text = f"{one.name}: the {target} band holds {share} of the truth's points over {result.runs} runs"
-        elif one.kind == "pair":
-            text = f"{one.name}: the {target} intervals of this pair's combined error hold in {share} of "
-            text += f"{result.runs} runs"
-        else:
-            text = f"{one.name}: the {target} intervals hold the truth in {share} of {result.runs} runs"
-        if one.coverage_with_failed > one.coverage:
-            text += f", with failed fits as {'misses' if too_low else 'hits'}"
-        text += f"; {allowed_range(*one.allowed)} is allowed."
-        if one.kind == "pair":
-            return text + _correlations(one)
-        if one.kind != "band" and 0.01 < one.widen < 100 and too_low == (one.widen > 1):
-            text += f" To reach {target} they would have to be about {one.widen:.2g} times as wide."
-        return text
-
-    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        assert one.allowed
-        if "low" in aspects:
-            fault, share, limit = "misses too often", one.coverage, f"least {level(one.allowed[0])}"
-        else:
-            fault, share, limit = "is too wide", one.coverage_with_failed, f"most {level(one.allowed[1])}"
-        return (
-            f"The interval {fault}: it holds {percent_beside(share, one.allowed)} of the time, and should at {limit}."
-            + _correlations(one)
-        )
-
-    def rules_out(self, result: CheckResult) -> list[str]:
-        groups: dict[str, list[str]] = {}
+    def rules_out(self, result: CheckResult) -> list[RuledOut]:
+        groups: dict[tuple[float | None, float | None], list[str]] = {}
         for position, allowed in self._allowed.items():
-            low, high = allowed.ruled_out
-            ends = ([f"{level(low)} or less"] if low else []) + ([f"{level(high)} or more"] if high else [])
-            groups.setdefault(f"coverage of {' or '.join(ends)}", []).append(self.judged[position].name)
-        return [text + (f" for {listed(names, 3)}" if len(groups) > 1 else "") for text, names in groups.items()]
+            groups.setdefault(allowed.ruled_out, []).append(self.judged[position].name)
+        return [RuledOut(self.rule, *ends, tuple(names) if len(groups) > 1 else ()) for ends, names in groups.items()]
 
     def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
         error = one.measures.get("coverage", {}).get("mc_error", 0) * (2 if one.failing else 1)
@@ -139,14 +104,6 @@ class CoverageGate(Gate):
                 for kind, rate in (("fails", failing), ("settles", np.minimum(settling, side.edge))):
                     found.setdefault(kind, []).append((1 - rate if question.aspect == "low" else rate).tolist())
         return found
-
-
-def _correlations(one: ParameterResult) -> str:
-    claimed, found = (one.what_if.get(f"{kind}_correlation", math.nan) for kind in ("claimed", "found"))
-    if math.isnan(claimed + found):
-        return ""
-    digits = 3 if abs(claimed - found) < 0.03 else 2
-    return f" The fits claim a correlation of {claimed:.{digits}f}, and their errors have {found:.{digits}f}."
 
 
 def _is_affordable(settings: Settings, allowed: Allowed, alarm: float) -> bool:

@@ -5,15 +5,14 @@ import numpy as np
 from ....stats.rules import CountRule, thresholds
 from ....stats.sides import FAILED_FITS
 from ....stats.support import Support
-from ....text import level, percent_beside
 from ....values import Array
-from ...result import CheckResult, ParameterResult
 from ...settings import Settings
 from ..gate import Gate, Question
 from ..plan import Needs, fewest_counted
 
 
 class FailureGate(Gate):
+    rule = "failed fits"
     rank = 10
     against = ("target", "baseline")
     share = 0.0  # An estimator whose fits never fail cannot raise this alarm, so it has a risk of its own.
@@ -58,15 +57,3 @@ class FailureGate(Gate):
             return question
         worst = group[int((self.table.records.failed[:, group] == 1).sum(axis=0).argmax())]
         return question._replace(name=self.judged[worst].name)
-
-    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        return f"The fit fails in {one.failed_fits} of {result.runs} runs; at most {level(FAILED_FITS.edge)} may."
-
-    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        failed = one.failed_fits
-        alike = all(other.counts["failed"] == failed for other in result.parameters)
-        whose = f" of {one.name}" if one.kind == "band" or "/" in one.name or not alike else ""
-        share = percent_beside(failed / result.runs, [FAILED_FITS.edge])
-        if one.counts["failed"] < failed:
-            whose, share = "", f"{share}, {one.counts['failed']} of them in {one.name}"
-        return f"{failed} of {result.runs} fits{whose} failed ({share}); at most {level(FAILED_FITS.edge)} may."

@@ -6,9 +6,8 @@ from ....stats import design, paired
 from ....stats.rules import BettingRule, CountRule, thresholds
 from ....stats.sides import Allowed
 from ....stats.support import Support
-from ....text import level, percent, percent_beside
 from ....values import Array, CalibError
-from ...result import CheckResult, ParameterResult
+from ...result import CheckResult, Fault, ParameterResult, RuledOut
 from ...settings import Settings
 from ..gate import Gate, Question
 from ..plan import Needs, fewest_counted, is_affordable
@@ -31,6 +30,7 @@ def _parameters(gate: Gate) -> list[int]:
 
 
 class TailsGate(Gate):
+    rule = "tails"
     rank = 25
     share = 0.5
 
@@ -71,25 +71,13 @@ class TailsGate(Gate):
         events = np.where([edge == "low" for _, _, edge in self._asked], misses, ~misses)
         return np.asarray(events | (records.failed[rows, positions] == 1))
 
-    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        return f"{one.name}: the intervals lie {self._shares(one, result)}"
-
-    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        return f"The misses are not as they should be: the interval lies {self._shares(one, result)}"
-
-    def _shares(self, one: ParameterResult, result: CheckResult) -> str:
+    def fault(self, name: str, aspects: list[str]) -> Fault:
         allowed = _allowed(self.settings)
-        edges = 1 - allowed.high, 1 - allowed.low
-        below, above = (percent_beside(one.counts.get(tail, 0) / result.runs, edges) for tail in _TAILS)
-        failed = f", and {one.counts['failed']} failed fits count against both" if one.counts["failed"] else ""
-        return (
-            f"below the truth in {below} and above it in {above} of {result.runs} runs{failed}; "
-            f"{level(edges[0])} to {level(edges[1])} is allowed on each side."
-        )
+        return super().fault(name, aspects)._replace(allowed=(1 - allowed.high, 1 - allowed.low))
 
-    def rules_out(self, result: CheckResult) -> list[str]:
+    def rules_out(self, result: CheckResult) -> list[RuledOut]:
         low, high = _allowed(self.settings).ruled_out
-        return [f"misses on one side in {level(1 - (low or 0))} or more, or {level(1 - (high or 1))} or less"]
+        return [RuledOut(self.rule, 1 - (high or 1), 1 - (low or 0))]
 
     def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
         allowed, is_asked = _allowed(self.settings), any(asked.name == one.name for asked in self.questions)
@@ -101,6 +89,7 @@ class TailsGate(Gate):
 class TailChangesGate(Gate):
     """The same against a baseline, which knows a miss's side by the sign of its error."""
 
+    rule = "change in tails"
     rank = 45
     against = ("baseline",)
     share = 0.25
@@ -131,16 +120,15 @@ class TailChangesGate(Gate):
         changes = _misses(self.table.fits(rows, self._positions)) - _misses(self._stored.take(rows))
         return np.asarray(np.hstack([1 + changes, 1 - changes]) / 2)
 
-    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        place = [self.judged[position].name for position in self._positions].index(one.name)
-        rows = slice(result.runs)
+    def fault(self, name: str, aspects: list[str]) -> Fault:
+        place = [self.judged[position].name for position in self._positions].index(name)
+        rows = slice(self.table.size)
         then, now = self._stored.take((rows, [place])), self.table.fits(rows, [self._positions[place]])
-        moves = zip(_TAILS, _misses(then).mean(axis=0), _misses(now).mean(axis=0), strict=True)
-        said = ", and ".join(f"{tail} the truth {percent(old)} -> {percent(new)}" for tail, old, new in moves)
-        return f"The misses of {one.name} changed: {said}."
+        shares = zip(_misses(then).mean(axis=0).tolist(), _misses(now).mean(axis=0).tolist(), strict=True)
+        return super().fault(name, aspects)._replace(misses=dict(zip(_TAILS, shares, strict=True)))
 
-    def rules_out(self, result: CheckResult) -> list[str]:
-        return [f"a change of {100 * (result.tol or 0):.3g} points in the misses on one side"]
+    def rules_out(self, result: CheckResult) -> list[RuledOut]:
+        return [RuledOut(self.rule, high=result.tol or 0)]
 
 
 def _misses(fits: paired.Fits) -> Array:

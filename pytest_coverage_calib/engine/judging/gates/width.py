@@ -5,9 +5,8 @@ import numpy as np
 from ....stats.rules import CountRule, thresholds
 from ....stats.sides import Side
 from ....stats.support import Support
-from ....text import level, number
 from ....values import Array, CalibError
-from ...result import CheckResult, ParameterResult
+from ...result import CheckResult, ParameterResult, RuledOut
 from ...settings import Settings
 from ..gate import Gate, Question
 from ..plan import Needs, fewest_counted
@@ -17,6 +16,7 @@ _ROUNDING = 1 + 1e-9
 
 
 class WidthGate(Gate):
+    rule = "width"
     rank = 35
     against = ("target", "baseline")
     share = 0.25
@@ -57,26 +57,10 @@ class WidthGate(Gate):
             half = (records.high[rows, position] - records.low[rows, position]) / 2
         return np.asarray(failed | ~(half <= _ROUNDING * (limit.abs or (limit.rel or 0) * np.abs(truth))))
 
-    def finding(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        return f"{one.name}: the intervals reach {_against_limit(one)}."
-
-    def reason(self, one: ParameterResult, aspects: set[str], result: CheckResult) -> str:
-        return f"The interval is not precise enough: it reaches {_against_limit(one)}."
-
-    def rules_out(self, result: CheckResult) -> list[str]:
-        return [f"a half-width over its limit in {level(_TOO_WIDE.excess)} of the runs"]
+    def rules_out(self, result: CheckResult) -> list[RuledOut]:
+        return [RuledOut(self.rule, high=_TOO_WIDE.excess)]
 
     def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
         limit = one.width_limit or {}
         found = one.relative_half_width if "rel" in limit else one.half_width
         return any(0.97 < found / allowed < 1.03 for allowed in limit.values())
-
-
-def _against_limit(one: ParameterResult) -> str:
-    assert one.width_limit
-    failed = ", with failed fits as too wide" if one.counts.get("failed") else ""
-    if "rel" in one.width_limit:
-        found, allowed = f"{100 * one.relative_half_width:.3g}%", level(one.width_limit["rel"])
-    else:
-        found, allowed = number(one.half_width), number(one.width_limit["abs"])
-    return f"{found} to each side (the median{failed}); {allowed} is allowed"

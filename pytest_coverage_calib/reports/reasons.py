@@ -2,30 +2,26 @@
 
 import math
 
-from ...limits import QUICK_REPLAYS
-from ...stats.rules import FAIL
-from ...text import allowed_range, percent, percent_beside
-from ..judging.judge import Judge
-from ..result import NOT_JUDGED, CheckResult, ParameterResult
+from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+from ..limits import QUICK_REPLAYS
+from ..text import allowed_range, percent, percent_beside
+from .rules import SENTENCES, FailedRow
 
 QUICK = (
     f"A quick pass: {QUICK_REPLAYS} stored runs came out the same again. That can miss a change to fewer than about "
     "half of the fits."
 )
-ON_BOUND = "It is on its {} bound, where any estimate is biased, so only misses count."
 
 
-def reason(judge: Judge, one: ParameterResult, result: CheckResult) -> str:
+def reason_for(one: ParameterResult, result: CheckResult) -> str:
     if one.verdict != "fail":
-        return reason_without_failure(one, result, is_lenient=one.name in judge.settings.on_bound)
-    failed, sentences = judge.questions(FAIL), []
-    for gate in judge.gates:
-        if aspects := {asked.aspect for asker, asked in failed if asker is gate and one.name in gate.concerns(asked)}:
-            sentences.append(gate.reason(one, aspects, result))
-    return " ".join(sentences + ([f"It is on its {one.on_bound} bound."] if one.on_bound else []))
+        return one.well.why_lacking or _without_failure(one, result)
+    faults = [fault for fault in result.grounds.faults if one.name in fault.concerns]
+    sentences = [SENTENCES[fault.rule].reason(FailedRow(fault, one, result)) for fault in faults]
+    return " ".join(sentences + ([f"It is on its {one.well.on_bound} bound."] if one.well.on_bound else []))
 
 
-def reason_without_failure(one: ParameterResult, result: CheckResult, *, is_lenient: bool) -> str:
+def _without_failure(one: ParameterResult, result: CheckResult) -> str:
     if one.verdict == NOT_JUDGED and one.nuisance:
         if math.isnan(one.truth) and "noise" not in one.name and not result.model:
             return "It has no true value, and is not judged."
@@ -33,7 +29,8 @@ def reason_without_failure(one: ParameterResult, result: CheckResult, *, is_leni
     if one.verdict == NOT_JUDGED:
         return ("It is saved, not judged." if result.mode == "save" else "It is not judged.") + _far_off(one, result)
     if one.verdict == "undecided":
-        why = result.unfinished or ("another row failed first" if result.verdict == "fail" else "the runs ran out")
+        has_failed = result.verdict == "fail" and result.error is None
+        why = result.unfinished or ("another row failed first" if has_failed else "the runs ran out")
         text = f"Too few runs to tell: {why}."
     elif one.change:
         text = "It is as in the baseline." + _far_off(one, result)
@@ -43,7 +40,9 @@ def reason_without_failure(one: ParameterResult, result: CheckResult, *, is_leni
     else:
         text = "It is within its limits; its coverage is not judged." + _far_off(one, result)
     text += f" {QUICK}" if result.quick else ""
-    return f"{text} {ON_BOUND.format(one.on_bound)}" if is_lenient else text
+    if one.well.only_misses_count:
+        text += f" It is on its {one.well.on_bound} bound, where any estimate is biased, so only misses count."
+    return text
 
 
 def _far_off(one: ParameterResult, result: CheckResult) -> str:

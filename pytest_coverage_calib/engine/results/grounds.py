@@ -1,0 +1,46 @@
+"""Gathers from the gates why a check failed, or what its pass rules out."""
+
+from typing import Literal
+
+from ...stats.rules import FAIL
+from ...stats.sides import FAILED_FITS
+from ..judging.gate import Gate
+from ..judging.judge import Judge
+from ..result import CheckResult, Grounds, ParameterResult
+
+
+def grounds_of(judge: Judge, result: CheckResult) -> Grounds:
+    rows = {one.name: one for one in result.parameters}
+    failed: dict[tuple[Gate, str], list[str]] = {}
+    for gate, question in judge.questions(FAIL):
+        if question.name in rows:
+            failed.setdefault((gate, question.name), []).append(question.aspect)
+    grounds = Grounds([gate.fault(name, aspects) for (gate, name), aspects in failed.items()])
+    if result.verdict == "fail" and not result.unfinished:
+        if result.runs >= result.cap and all(gate.is_close(rows[name], result) for gate, name in failed):
+            grounds.close = list(dict.fromkeys(name for _, name in failed))
+        grounds.also_outside = [name for name, one in rows.items() if _is_plainly_outside(one)]
+        grounds.direction = _direction(result) if failed and result.mode == "baseline" else None
+    elif result.verdict == "pass" and result.mode == "save":
+        grounds.uncalibrated = [
+            name for name, one in rows.items() if one.allowed and not one.allowed[0] <= one.coverage <= one.allowed[1]
+        ]
+    elif result.verdict == "pass" and not result.quick:
+        grounds.ruled_out = [found for gate in judge.gates for found in gate.rules_out(result)]
+        grounds.close = [name for name, one in rows.items() if any(gate.is_close(one, result) for gate in judge.gates)]
+    return grounds
+
+
+def _is_plainly_outside(one: ParameterResult) -> bool:
+    if one.failing or one.kind == "pair" or not one.allowed or not one.coverage_interval:
+        return False
+    return one.coverage_interval[1] < one.allowed[0] or one.coverage_interval[0] > one.allowed[1]
+
+
+def _direction(result: CheckResult) -> Literal["better", "worse", "neither"]:
+    """Judge the change as a whole: a single worse parameter makes it worse."""
+    failing = [one for one in result.parameters if one.failing]
+    directions = {one.change.direction for one in failing if one.change}
+    if "worse" in directions or any(one.failed_fits > FAILED_FITS.edge * result.runs for one in failing):
+        return "worse"
+    return "better" if "better" in directions else "neither"

@@ -1,0 +1,109 @@
+"""In words: why a check failed or is undecided, or what its pass rules out."""
+
+import math
+from dataclasses import replace
+
+from ..engine.result import CheckResult, Stored
+from ..text import level, listed, percent
+from ..values import MOST_FAILED_FITS
+from .reasons import QUICK, reason_for
+from .rules import SENTENCES, FailedRow
+from .twins import truth_noun
+
+_MOST_FINDINGS = 4
+_LOOKS = {"better": "looks better", "worse": "looks worse", "neither": "looks neither better nor worse"}
+
+
+def worded(result: CheckResult) -> CheckResult:
+    """Fill in the sentences that a user reads from a result: its findings, each row's reason and the whole error."""
+    parameters = [replace(one, reason=reason_for(one, result)) for one in result.parameters]
+    error = result.error if result.error_in is None else f"{result.error}\n{result.whereabouts(result.error_in)}"
+    return replace(result, parameters=parameters, findings=findings_of(result), error=error, error_in=None)
+
+
+def findings_of(result: CheckResult) -> list[str]:
+    if result.error is not None or result.unfinished or result.ruling is None:
+        return []
+    if result.verdict == "fail":
+        return _failed(result)
+    if result.verdict == "undecided":
+        return [_stuck(result) or _too_few(result)]
+    if result.mode == "save":
+        return _saved(result)
+    if result.quick:
+        return [QUICK]
+    ruled_out = "; ".join(SENTENCES[found.rule].ruled_out(found, result) for found in result.grounds.ruled_out)
+    lines = [f"A pass rules out {ruled_out}."]
+    if close := result.grounds.close:
+        lines.append(f"A close call for {listed(close)}: another seed could fail.")
+    return lines
+
+
+def versions_in_words(baseline: Stored) -> str:
+    changes = ", ".join(f"{name} {old} -> {new}" for name, (old, new) in baseline.version_changes.items())
+    return f"Versions that differ: {changes}." if changes else "The package versions are those of the baseline."
+
+
+def _failed(result: CheckResult) -> list[str]:
+    if not result.parameters:
+        return [f"All {result.runs} fits failed; at most {level(MOST_FAILED_FITS)} may."]
+    grounds, truth = result.grounds, truth_noun(result)
+    lines = [
+        SENTENCES[fault.rule].finding(FailedRow(fault, one, result, truth))
+        for one in sorted(result.parameters, key=lambda one: one.severity(result.target))
+        for fault in grounds.faults
+        if fault.name == one.name
+    ]
+    if len(lines) > _MOST_FINDINGS:
+        lines[_MOST_FINDINGS - 1 :] = [f"{len(lines) - _MOST_FINDINGS + 1} more findings are in the table."]
+    if grounds.also_outside:
+        lines.append(f"The coverage of {listed(grounds.also_outside)} looks out of range too.")
+    if grounds.close:
+        lines.append("A close call: the allowed range lies within the Monte Carlo error, so another seed could pass.")
+    return lines + (_against_baseline(result) if result.mode == "baseline" else [])
+
+
+def _against_baseline(result: CheckResult) -> list[str]:
+    assert result.baseline
+    appeared, vanished = result.baseline.appeared, result.baseline.vanished
+    lines = [f"{listed(appeared)} appeared: the baseline does not have it."] if appeared else []
+    lines += [f"{listed(vanished)} vanished: the check no longer records it."] if vanished else []
+    looks = f"The change {_LOOKS[result.grounds.direction]}. " if result.grounds.direction else ""
+    accept = f"{looks}To accept it, run with {result.spelling.save} and commit the baseline."
+    return [*lines, versions_in_words(result.baseline), accept]
+
+
+def _stuck(result: CheckResult) -> str | None:
+    if stuck := [one.name for one in result.parameters if one.stuck and "bias" in one.unsettled]:
+        return (
+            f"The estimates of {listed(stuck)} stay on one value or on a bound, so {result.runs} runs cannot clear "
+            "their bias. Check the start values and bounds, or leave them out with ignore=."
+        )
+    return None
+
+
+def _too_few(result: CheckResult) -> str:
+    open_names = listed([one.name for one in result.parameters if one.unsettled]) or "the share of failed fits"
+    if result.mode == "baseline":
+        remedy = f"Store a longer baseline with {result.spelling.save} {result.spelling.runs}, or widen tol=."
+    elif result.runs < result.cap:
+        remedy = f"Leave runs= out to run as few as needed, or raise it to {result.cap}."
+    else:
+        remedy = "Ask for more with runs=."
+    return f"{result.runs} runs neither clear nor condemn {open_names}. {remedy}"
+
+
+def _saved(result: CheckResult) -> list[str]:
+    measured = [one for one in result.parameters if not math.isnan(one.coverage) and not one.level]
+    judged = [one for one in measured if one.allowed] or measured
+    lines = [f"Saved to {result.baseline.path}." if result.baseline and result.baseline.path else "Saved."]
+    if judged:
+        worst = max(judged, key=lambda one: abs(one.coverage - result.target))
+        points = 100 * (worst.coverage - result.target)
+        lines.append(
+            f"Farthest from the {level(result.target)} target is {worst.name}, at {percent(worst.coverage)} "
+            f"({points:+.1f} points)."
+        )
+    if off := result.grounds.uncalibrated:
+        lines.append(f"NOT CALIBRATED: {listed(off)} would miss the target, and this baseline accepts that.")
+    return lines
