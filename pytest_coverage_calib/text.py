@@ -14,7 +14,7 @@ def level(share: float) -> str:
 
 
 def percent_beside(share: float, edges: Iterable[float]) -> str:
-    """With enough digits to show on which side of an edge it lies."""
+    """Format a share with enough digits to show on which side of an edge it lies."""
     digits = 1
     while digits < 5 and any(
         abs(share - edge) > 1e-9 and percent(share, digits) == percent(edge, digits) for edge in edges
@@ -32,7 +32,7 @@ def number(value: float, spec: str = ".4g") -> str:
 
 
 def stated(estimate: float, low: float, high: float) -> dict[str, str]:
-    """Two cells, with enough digits to tell the interval's ends apart, as for a datum far above sea level."""
+    """Format an estimate and its interval, with enough digits to tell the ends apart even far above sea level."""
     spec = next((spec for spec in (".4g", ".5g", ".6g", ".7g") if number(low, spec) != number(high, spec)), ".4g")
     ends = number(low, spec), number(high, spec)
     return {"estimate": number(estimate, spec), "stated interval": " to ".join(ends) if all(ends) else ""}
@@ -54,14 +54,14 @@ def listed(names: list[str], most: int = 4) -> str:
 
 
 def printable(text: str, encoding: str = "utf-8") -> str:
-    """Control characters, and those that the encoding lacks, become escapes."""
+    """Escape control characters, and those that the encoding lacks."""
     if not text.isprintable():
         text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def label_of(value: object, otherwise: str) -> float | str:
-    """A swept value as plain data. One without a short text of its own goes by `otherwise`."""
+    """Turn a swept value into plain data. One without a short text of its own goes by `otherwise`."""
     if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
         return int(value) if isinstance(value, Integral) else float(value)
     name = getattr(value, "__name__", None) or getattr(value, "name", None)

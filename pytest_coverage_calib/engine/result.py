@@ -87,7 +87,7 @@ class ParameterResult:
     note = property(attrgetter("well.note"))
 
     def severity(self, target: float) -> tuple[bool, bool, float]:
-        """Sorts the worst parameter first."""
+        """Give the key that sorts the worst parameter first."""
         if self.change:
             beyond = abs(self.coverage - self.change.coverage_before)
         else:
@@ -158,7 +158,7 @@ class Grounds:
 
 @dataclass(frozen=True)
 class CheckResult:
-    """It holds facts, from which `verdict` follows. `ruling` is that of the gates, if they came to one."""
+    """The facts of one check, from which `verdict` follows. `ruling` is that of the gates, if they came to one."""
 
     id: str
     ruling: Verdict | None = None
@@ -216,12 +216,12 @@ class CheckResult:
 
     @property
     def rows(self) -> list[ParameterResult]:
-        """For tables. Pairs are many, so only those are shown that the verdict is due to."""
+        """The parameters to show in tables. Pairs are many, so only those are shown that the verdict is due to."""
         is_open = self.ruling == "undecided"
         return [one for one in self.parameters if one.kind != "pair" or one.failing or (is_open and one.unsettled)]
 
     def shows_figures_of(self, one: ParameterResult) -> bool:
-        """A few runs say nothing, unless they were enough for a verdict."""
+        """Tell whether a row's figures are worth showing: a few runs are not, unless they gave a verdict."""
         return self.runs >= FEWEST_TO_SHOW or (one.verdict in ("pass", "fail") and not self.quick)
 
     def replay_command(self, index: int) -> str:

@@ -103,7 +103,7 @@ class Settings:
         return None if self.tol is None else Allowed.around(self.target, self.tol)
 
     def tol_of(self, column: Column) -> float | None:
-        """For a view, on the scale of its own level's spread."""
+        """Give a column's tolerance, which for a view is scaled to the spread at its own level."""
         if not (column.is_view and self.tol):
             return self.tol
         scale = math.sqrt(column.level * (1 - column.level) / (self.target * (1 - self.target)))
@@ -135,7 +135,7 @@ class Settings:
         return _most_specific(self.width, column, None) if isinstance(self.width, dict) else self.width
 
     def for_columns(self, columns: list[Column]) -> "Settings":
-        """For one model among many: without the patterns that miss it."""
+        """Drop the patterns that match none of these columns, for one model among many."""
 
         def hits(patterns: Iterable[str]) -> tuple[str, ...]:
             return tuple(pattern for pattern in patterns if any(column.matches(pattern) for column in columns))
@@ -155,7 +155,7 @@ class Settings:
     def check_patterns(
         self, columns: list[Column], unfitted: list[Column], judges: Callable[[Column], bool] | None = None
     ) -> None:
-        """A pattern that does nothing is most likely a typing error, and would leave something unjudged."""
+        """Refuse a pattern that does nothing: it is most likely a typing error, and leaves something unjudged."""
         given: dict[str, Any] = {"expect": self.expect, "bias": self.bias, "width": self.width}
         limits = {keyword: value for keyword, value in given.items() if isinstance(value, dict)}
         names = listed([column.name for column in columns if not column.is_view], 40).replace(" and ", ", ")

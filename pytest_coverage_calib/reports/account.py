@@ -77,7 +77,7 @@ def account_of(result: CheckResult) -> Account:
 
 
 def judges_coverage(result: CheckResult) -> bool:
-    """Whether a pass would say that the intervals meet the target."""
+    """Tell whether a pass would say that the intervals meet the target."""
     return result.mode == "target" and (result.tol is not None or any(one.allowed for one in result.parameters))
 
 

@@ -33,14 +33,14 @@ def likely_cause(result: CheckResult) -> Cause | None:
 
 
 def _covers_too_little(one: ParameterResult, result: CheckResult) -> bool:
-    """Against a baseline, what was as poor before is not why the check fails."""
+    """Tell whether low coverage is why a row fails. Against a baseline it is not, if it was as low before."""
     if one.change:
         return one.coverage < min(result.target - 0.1, one.change.coverage_before - _OFTEN)
     return "low" in one.failing
 
 
 def _mends(coverage: float | None, one: ParameterResult, result: CheckResult, share: float = _EXPLAINED) -> bool:
-    """Whether `coverage` is `share` of the way from that of the fits that did not fail to where it should be."""
+    """Tell whether `coverage` is `share` of the way from that of the usable fits to where it should be."""
     now = one.measures.get("coverage", {}).get("value", one.coverage)
     goal = one.change.coverage_before if one.change else result.target
     if one.allowed and not one.allowed[0] < goal < one.allowed[1]:

@@ -56,7 +56,7 @@ def what_moved(one: ParameterResult, result: CheckResult) -> str:
 
 
 def _is_one_way(change: Change) -> bool:
-    """Whether the median ratio of the widths tells it all."""
+    """Tell whether the median ratio of the widths says it all."""
     return max(change.much_wider, change.much_narrower) > 0.5 and min(change.much_wider, change.much_narrower) < 0.05
 
 

@@ -10,7 +10,7 @@ ASSUMPTION = "Corrected intervals assume that the model's structure is right. It
 
 
 class Bars(NamedTuple):
-    """In per cent of one parameter's own scale."""
+    """One parameter's stated and corrected intervals to draw, in per cent of its own scale."""
 
     name: str
     estimate: float

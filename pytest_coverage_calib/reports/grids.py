@@ -20,7 +20,7 @@ _MOST_COVERAGES, _MOST_WORDS = 6, 12
 
 
 class Grid(NamedTuple):
-    """`optional` lists the columns that a narrow terminal may drop, first to last."""
+    """A table of text. `optional` lists the columns that a narrow terminal may drop, first to last."""
 
     header: list[str]
     rows: list[list[str]]
@@ -55,12 +55,12 @@ def _verdict(one: ParameterResult, result: CheckResult) -> str:
 
 
 def is_shown(one: ParameterResult, result: CheckResult) -> bool:
-    """In a check's own table. An early failure shows its open rows too, with their wide intervals, as clues."""
+    """Tell whether a check's own table shows a row's figures. An early failure shows its open rows too, as clues."""
     return result.shows_figures_of(one) or (result.verdict == "fail" and not result.model)
 
 
 def _known_value(one: ParameterResult, result: CheckResult) -> dict[str, str]:
-    """A twin's is the user's own estimate, which nobody should take for the truth about her well."""
+    """Give the cells for the truth or, for a twin, for the user's own estimate, which is not her well's truth."""
     if result.model or not math.isnan(one.well.estimate):
         return {"truth": ""} | stated(one.well.estimate, one.well.stated_low, one.well.stated_high)
     truth = "" if one.kind != "parameter" else "varies" if one.truth_varies else number(one.truth)
@@ -114,7 +114,7 @@ def measures(result: CheckResult) -> Grid:
 
 
 def agreement(result: CheckResult) -> Grid:
-    """A row for each parameter, or for each pair of labels if those are more."""
+    """Tabulate how the labels agree: a row for each parameter, or for each pair of labels if those are more."""
     cells: dict[str, dict[str, str]] = {}
     for row in result.agreement:
         pair = f"{row['estimate_of'] or 'no label'} in {row['interval_of'] or 'no label'}"
@@ -139,7 +139,7 @@ def extras(result: CheckResult) -> Grid:
 
 
 def choices(result: CheckResult) -> Grid:
-    """With the coverage of the first few judged names in the runs of each word."""
+    """Tabulate the words of the extras, with the coverage of the first few judged names in the runs of each."""
     names = [name for own in result.choices.values() for name in own[0].coverage][:_MOST_COVERAGES]
     names = list(dict.fromkeys(names))
     rows = [

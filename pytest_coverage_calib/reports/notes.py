@@ -13,7 +13,7 @@ _WAYS = ("quick", "reused", "resumed", "run afresh")
 
 
 def cautions(result: CheckResult) -> list[str]:
-    """In a few words each: what the one line of a passing check must not lose."""
+    """List, in a few words each, what the one line of a passing check must not lose."""
     found = ["NOT CALIBRATED"] if result.grounds.uncalibrated else []
     if result.grounds.close:
         found.append("close call")

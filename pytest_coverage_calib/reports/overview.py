@@ -55,20 +55,20 @@ def _line(result: CheckResult, one: ParameterResult | None, *, for_check: bool) 
 
 
 def parameter_lines(result: CheckResult, *, judged_only: bool) -> list[Line]:
-    """The worst first."""
+    """Give a line for each parameter, the worst first."""
     shown = [one for one in result.rows if not (judged_only and one.verdict == NOT_JUDGED)]
     shown.sort(key=lambda one: (WORST_FIRST.index(one.verdict), one.severity(result.target)))
     return [_line(result, one, for_check=False) for one in shown] if result.error is None else []
 
 
 def is_told_by_its_parameters(result: CheckResult) -> bool:
-    """Not so for an error or a save, or when a parameter has vanished from a baseline."""
+    """Tell whether the rows explain the verdict. They do not for an error, a save or a vanished parameter."""
     verdicts = {one.verdict for one in result.parameters}
     return result.error is None and result.mode != "save" and result.verdict in verdicts
 
 
 def lines_of(result: CheckResult, *, judged_only: bool) -> list[Line]:
-    """One for each parameter of a stored model; for any other check, one with its worst parameter."""
+    """Give a line for each parameter of a stored model; for any other check, one with its worst parameter."""
     if not result.model:
         return [_line(result, worst_parameter(result), for_check=True)]
     whole = [] if is_told_by_its_parameters(result) else [_line(result, None, for_check=True)]
@@ -76,7 +76,7 @@ def lines_of(result: CheckResult, *, judged_only: bool) -> list[Line]:
 
 
 def checks(results: list[CheckResult]) -> grids.Grid:
-    """Those that are not stored models."""
+    """Tabulate the checks that are not stored models."""
     rows = []
     for result in worst_first([result for result in results if not result.model]):
         worst = worst_parameter(result)

@@ -101,7 +101,7 @@ def draw_panel(panel: Panel, axes: Axes) -> None:
 
 
 def figure_of(found: list[Panel], figure: Figure) -> Figure:
-    """All panels in one figure, each group starting a row."""
+    """Draw all panels in one figure, each group starting a row."""
     groups: dict[str, list[Panel]] = {}
     for panel in found:
         groups.setdefault(panel.group, []).append(panel)
@@ -127,7 +127,7 @@ def short(text: str, most: int = 16) -> str:
 
 
 def legend(axes: Axes, entries: list[tuple[Any, str]], columns: int = 2) -> None:
-    """Above the axes, where it covers no data."""
+    """Put the legend above the axes, where it covers no data."""
     axes.legend(
         *zip(*entries, strict=True),
         loc="lower right",

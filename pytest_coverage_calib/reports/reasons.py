@@ -46,6 +46,6 @@ def _without_failure(one: ParameterResult, result: CheckResult) -> str:
 
 
 def _far_off(one: ParameterResult, result: CheckResult) -> str:
-    """A row that is not held to the target must not read as one that meets it."""
+    """Warn of low coverage in a row that is not held to the target, which must not read as one that meets it."""
     is_low = one.coverage_interval and one.coverage_interval[1] < (one.level or result.target) - (result.tol or 0.03)
     return f" NOT CALIBRATED: the interval holds {percent(one.coverage)} of the time." if is_low else ""

@@ -46,7 +46,10 @@ WORST_FIRST = ("error", "fail", "undecided", "pass", NOT_JUDGED)
 
 
 def parameter_columns(results: Iterable[CheckResult]) -> list[str]:
-    """Corrected intervals go beside the stated ones, and bring what they assume and the test of that."""
+    """Name the table's columns.
+
+    Corrected intervals go beside the stated ones, and bring what they assume and the test of that.
+    """
     if not any(map(is_corrected, results)):
         return list(_PARAMETER_COLUMNS)
     stated, rest = _PARAMETER_COLUMNS[:5], _PARAMETER_COLUMNS[5:]
@@ -62,7 +65,7 @@ def verdict_of(result: CheckResult) -> str:
 
 
 def worst_parameter(result: CheckResult) -> ParameterResult | None:
-    """Of those with figures to show, the one that best explains the check's verdict."""
+    """Find the parameter that best explains the check's verdict, among those with figures to show."""
 
     def rank(one: ParameterResult) -> tuple[bool, bool, bool, float]:
         holds, aside, inside = one.severity(result.target)
@@ -73,7 +76,7 @@ def worst_parameter(result: CheckResult) -> ParameterResult | None:
 
 
 def reason_of(result: CheckResult, worst: ParameterResult | None = None) -> str:
-    """Why a check has its verdict, in one line: as its worst parameter says, if that has the same verdict."""
+    """Say in one line why a check has its verdict: as its worst parameter does, if that has the same one."""
     if worst and worst.verdict == result.verdict:
         return reason_for(worst, result)
     if result.error is not None:
@@ -86,7 +89,7 @@ def reason_of(result: CheckResult, worst: ParameterResult | None = None) -> str:
 
 
 def _widen(one: ParameterResult, result: CheckResult) -> float:
-    """Wider intervals mend too little coverage, and neither bias nor failed fits."""
+    """Give the factor to widen by, where that helps: it mends too little coverage, not bias or failed fits."""
     if one.change:
         is_remedy = one.verdict != NOT_JUDGED and one.coverage < (one.level or result.target) - (result.tol or 0)
     elif one.failing:
@@ -97,7 +100,7 @@ def _widen(one: ParameterResult, result: CheckResult) -> float:
 
 
 def parameter_row(result: CheckResult, one: ParameterResult | None) -> Row:
-    """Without a parameter, the row speaks for the whole check."""
+    """Give the values of one parameter or, without one, of the whole check."""
     reason = reason_for(one, result) if one else reason_of(result)
     one = one or ParameterResult("", "parameter", verdict=verdict_of(result))
     low, high = one.coverage_interval or (math.nan, math.nan)

@@ -31,7 +31,7 @@ def _cell(value: object) -> object:
 
 
 def to_csv(run: RunResult) -> str:
-    """To be written as UTF-8, with its line ends unchanged."""
+    """Give the file's text, to be written as UTF-8 with its line ends unchanged."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\r\n")
     writer.writerow(parameter_columns(run.checks))

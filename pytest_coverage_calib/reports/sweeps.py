@@ -19,7 +19,7 @@ _FAULTS |= {"low": "misses", "high": "too safe", "precision": "too wide"}
 
 
 def families(results: list[CheckResult]) -> dict[str, list[CheckResult]]:
-    """The test functions that ran with several values."""
+    """Group the results of each test function that ran with several values."""
     found: dict[str, list[CheckResult]] = {}
     for result in results:
         if result.case:
@@ -49,7 +49,7 @@ def _mean_error(one: ParameterResult) -> float:
 
 
 def rows(result: CheckResult) -> list[Row]:
-    """One for each judged name, or one for the whole case."""
+    """Give a row for each judged name, or one for the whole case."""
     found = [
         parameter_row(result, one) | {"truth": one.truth, "mean_error": _mean_error(one)} for one in judged(result)
     ]
@@ -85,6 +85,6 @@ def conclusion(results: list[CheckResult]) -> str:
 
 
 def is_relative(results: list[CheckResult], name: str) -> bool:
-    """Whether to draw half-widths as shares of the truth."""
+    """Tell whether to draw half-widths as shares of the truth."""
     own = [one for result in results for one in judged(result) if one.name == name]
     return any("rel" in (one.width_limit or ()) and math.isfinite(one.relative_half_width) for one in own)

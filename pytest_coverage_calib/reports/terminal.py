@@ -22,7 +22,7 @@ def _cells_wide(text: str) -> int:
 
 
 def _beside_one_line(result: CheckResult) -> list[str]:
-    """The line itself says if it was reused."""
+    """Give the remarks under a check's one line, which itself says if it was reused."""
     return result.remarks if result.is_reused else remarks(result)
 
 
@@ -97,7 +97,7 @@ class Terminal:
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def summary(self, run: RunResult, verbosity: int) -> Iterator[tuple[str, str]]:
-        """Each line, with the verdict that it opens with if it does."""
+        """Yield each line of the run's summary, with the verdict that it opens with if it does."""
         checks = [result for result in run.checks if verbosity > 0 or not result.model]
         for result in checks:
             yield from self._check(result, verbosity)
@@ -163,7 +163,7 @@ class Terminal:
         return self.table(sweeps.grid(results)) + self._paragraphs([sweeps.conclusion(results), *errors])
 
     def models(self, results: list[CheckResult]) -> Iterator[tuple[str, str]]:
-        """One table for all stored models: the line of each, and under it a row for each judged parameter."""
+        """Lay out one table for all stored models: the line of each, and under it its judged parameters."""
         models = overview.worst_first([result for result in results if result.model])
         rows = [[line.cells for line in overview.parameter_lines(result, judged_only=True)] for result in models]
         header, *laid_out = self._rows_with_reasons([row for own in rows for row in own])
@@ -185,7 +185,7 @@ class Terminal:
             )
 
     def _rows_with_reasons(self, rows: list[dict[str, str]]) -> list[list[str]]:
-        """The lines of the header, then those of each row. A reason goes under its row unless there is room beside."""
+        """Lay out a table as `_rows` does, with each reason beside its row if there is room, or else under it."""
         figures = grids.grid(
             [row | {"reason": ""} for row in rows],
             ("estimate", "stated interval")

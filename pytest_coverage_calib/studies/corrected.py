@@ -47,7 +47,7 @@ def corrected_intervals(
     solve: Mapping[str, Any] | None = None,
     executor: Executor | None = None,
 ) -> pd.DataFrame:
-    """Intervals that hold their `level` if the model's structure is right, beside those that Pastas states.
+    """Compute intervals that hold their `level` if the model's structure is right, beside those Pastas states.
 
     There is a row for each physical parameter, or each that `params` matches, and for each of `quantities`:
     {name: function of the parameters}, or a list of "GHG", "GLG", "t95", "recharge" and "drawdown".

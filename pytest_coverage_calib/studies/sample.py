@@ -19,7 +19,7 @@ _FALSE_REFUSAL = 1e-6
 
 
 def in_time_order(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """For rows without replicate numbers: by their dates, or else by the index, which outlasts a sort or shuffle."""
+    """Sort rows without replicate numbers by their dates, or else by the index, which outlasts a shuffle."""
     for times in (frame.index, *(values for _, values in frame.items())):
         if times.dtype.kind == "M":
             return frame.iloc[np.argsort(times.to_numpy(), kind="stable")]
@@ -27,7 +27,7 @@ def in_time_order(frame: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def replicate_positions(numbers: "pd.Series") -> tuple[Array, int]:
-    """Each row's replicate, from 0, and how many numbers in between have no row."""
+    """Number each row's replicate from 0, and count the numbers in between that have no row."""
     import pandas as pd
 
     if numbers.isna().any():
@@ -51,7 +51,7 @@ def replicate_positions(numbers: "pd.Series") -> tuple[Array, int]:
 def as_sample(
     records: Record[Array], columns: Sequence[Column], settings: Settings, *, numbered: bool
 ) -> Record[Array]:
-    """Refuses rows that depend on each other. Rows sorted by their outcome are shuffled: the rules read in order."""
+    """Refuse rows that depend on each other, and shuffle those sorted by their outcome: the rules read in order."""
     judged = [position for position, column in enumerate(columns) if settings.judges(column)]
     shuffle = False
     for position in judged:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def summarize(table: "pd.DataFrame", **keywords: Any) -> "pd.DataFrame":
-    """`Study.summary` for estimates made elsewhere, judged with the marker's `keywords`.
+    """Judge estimates made elsewhere with the marker's `keywords`, and give a table like `Study.summary`.
 
     The table has a row for each replicate and parameter, with the columns `estimate`, `truth`, and `stderr` or
     `low` and `high`; and optionally `parameter`, `label`, `replicate`, `df` and `nuisance`. Rows that depend on
@@ -43,7 +43,10 @@ def summarize(table: "pd.DataFrame", **keywords: Any) -> "pd.DataFrame":
 
 
 def _read(frame: "pd.DataFrame", settings: Settings) -> tuple[Batch, int]:
-    """With the count of missing replicate numbers. Those, and a parameter that lacks its row, are failed fits."""
+    """Read the table as a batch, and count the missing replicate numbers.
+
+    Those, and a parameter that lacks its row, are failed fits.
+    """
     import pandas as pd
 
     has = set(getattr(frame, "columns", ()))

@@ -23,7 +23,7 @@ class RealHeads(NamedTuple):
 
 
 def settings_for(settings: Settings, real: RealHeads) -> Settings | None:
-    """None if they leave nothing of this model to judge."""
+    """Narrow the settings to one model; None if they leave nothing of it to judge."""
     columns = columns_of(real)
     on_bound = tuple(name for name, one in real.stated.items() if one.on_bound and not settings.baseline)
     own = replace(settings.for_columns(columns), on_bound=on_bound)
@@ -31,7 +31,7 @@ def settings_for(settings: Settings, real: RealHeads) -> Settings | None:
 
 
 def completed(result: CheckResult, settings: Settings | None, real: RealHeads, level: float) -> CheckResult:
-    """With what the real heads gave. A model that had no usable run still has its rows."""
+    """Add what the real heads gave to a result. A model that had no usable run still gets its rows."""
     parameters = result.parameters
     if not parameters and not result.error and result.ruling is None:
         for column in columns_of(real):

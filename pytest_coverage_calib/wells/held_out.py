@@ -52,7 +52,7 @@ def check_held_out(
 
 
 def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> HeldOut:
-    """`check_held_out` as an assertion: undecided fails too."""
+    """Assert that `check_held_out` passes: undecided fails too."""
     __tracebackhide__ = True
     return require_pass(check_held_out(model_or_path, split, **options))
 
@@ -112,7 +112,7 @@ def _forecast(original: Original, split: Any, level: float) -> _Forecast:
 
 
 def _require_seen_before(original: Original, split: pd.Timestamp) -> None:
-    """A step or a pump that starts after the split cannot be fitted, however right the model is."""
+    """Refuse a step or a pump that starts after the split: it cannot be fitted, however right the model is."""
     model, optimum = original.solved, original.optimum
     with pastas_api.quietly():
         heads = model.simulate(optimum.to_numpy())
@@ -143,5 +143,5 @@ def _judged(forecast: _Forecast, source: str, level: float, floor: float) -> Hel
 
 
 def _weighed(original: Original, series: pd.Series) -> pd.Series:
-    """Without the heads that the user set aside with a weight of 0."""
+    """Drop the heads that the user set aside with a weight of 0."""
     return series[original.weights_at(series.index) > 0]

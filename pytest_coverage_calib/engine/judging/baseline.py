@@ -69,7 +69,7 @@ class Baseline:
         return {column.name: position for position, column in enumerate(self.columns)}
 
     def under_current_names(self, renamings: list[tuple[str, str, float]]) -> "Baseline":
-        """This baseline as the installed Pastas would name and scale it."""
+        """Convert this baseline to the names and scales of the installed Pastas."""
         then, now = (versions.get("pastas", "") for versions in (self.versions, main_versions()))
         if self.converted or not (then and now) or then.startswith("1.") == now.startswith("1."):
             return self
@@ -82,7 +82,7 @@ class Baseline:
         return {name: [old, now[name]] for name, old in self.versions.items() if now.get(name, old) != old}
 
     def name_changes(self, table: Table, settings: Settings) -> tuple[list[str], list[str]]:
-        """The judged names that appeared, and those that vanished."""
+        """List the judged names that appeared, and those that vanished."""
         now = {column.name for column in table.layout.columns}
         return (
             [c.name for c in table.layout.columns if settings.judges(c) and c.name not in self.positions],
@@ -169,7 +169,7 @@ class Baseline:
             )
 
     def _renamed(self, changes: dict[str, tuple[str, float]]) -> "Baseline":
-        """`changes` has the new name of a parameter, and the factor on its values."""
+        """Rename and rescale parameters. `changes` has the new name of a parameter, and the factor on its values."""
         columns, factors = list(self.columns), np.ones(len(self.columns))
         for position, column in enumerate(self.columns):
             if column.short_name in changes and column.kind == "parameter":
@@ -192,7 +192,7 @@ class Baseline:
         return replace(self, columns=columns, samples=samples, fits=fits, converted=True)
 
     def _plain_changes(self, table: Table, index: int) -> str:
-        """What one replicate shows without a pair."""
+        """Say what differs plainly enough for one replicate to show it, although its data are other data."""
         names = [column.name for column in table.layout.columns]
         lost = [name for name in self.positions if name not in names]
         told = f" It no longer has {listed(lost)}." if lost else ""

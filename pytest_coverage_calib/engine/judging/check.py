@@ -32,7 +32,7 @@ class ReplicateRaised(Exception):
 
 
 class Check:
-    """Is given batches in index order until it is `done`.
+    """Reads batches in index order, and judges them until it is `done`.
 
     If it is `lenient`, runs that are too few for the target leave it undecided, and are not refused. If it is `quick`,
     a few runs that come out as in its baseline are a pass.
@@ -107,7 +107,7 @@ class Check:
         return Worst(columns[worst].name, float(coverage[worst]), math.floor(100 * floor) / 100)
 
     def to_baseline(self, name: str) -> Baseline:
-        """Refuses a run that unchanged code would not pass against."""
+        """Make a baseline of the runs, unless unchanged code would not pass against it."""
         baseline = Baseline.of(name, self.table, self.settings)
         trial = Judge(self.table, replace(self.settings, runs=None), baseline)
         trial.advance()
@@ -163,7 +163,10 @@ class Check:
         settings.check_patterns(list(dict.fromkeys(layout.columns + stored)), layout.unfitted, self.settings.judges)
 
     def _require_noise(self) -> None:
-        """Only at the end: estimates of a rare event are often equal for a good while."""
+        """Refuse a body whose replicates are all the same.
+
+        Only at the end: estimates of a rare event are often equal for a good while.
+        """
         estimates = self.table.records.estimate
         recorded = np.flatnonzero(~np.isnan(estimates).all(axis=1))
         identical = len(recorded) > 2 and all(

@@ -15,7 +15,7 @@ from .table import Table
 
 
 class Question(NamedTuple):
-    """Is one aspect of one column in order? The aspect is the word under `failing` in the JSON report."""
+    """One aspect of one column that a gate judges. The aspect is the word under `failing` in the JSON report."""
 
     name: str
     aspect: str
@@ -44,15 +44,15 @@ class Gate(ABC):
 
     @classmethod
     def fewest_for(cls, settings: Settings) -> int | None:
-        """The fewest runs that could pass, before the columns are known; None if it will have nothing to judge."""
+        """Count the fewest runs that could pass, before the columns are known; None if it will judge nothing."""
         return 0
 
     @abstractmethod
     def ask(self) -> list[Question]:
-        """None if it has no part in this check."""
+        """List its questions, of which there are none if it has no part in this check."""
 
     def begin(self, alarm: float) -> None:
-        """`alarm` is the false-alarm risk for all its questions about one column."""
+        """Set up its rule with `alarm`, the false-alarm risk for all its questions about one column."""
         self.alarm = alarm
 
     def needs(self, runs: int) -> Needs:
@@ -63,14 +63,14 @@ class Gate(ABC):
 
     @abstractmethod
     def advance(self, rows: slice, cap: float, last: int) -> Array:
-        """The status of each question after each of the next rows; `last` is the most runs there will be."""
+        """Give the status of each question after each of the next rows; `last` is the most runs there will be."""
 
     def recheck(self, runs: int, status: Array) -> Array:
-        """Before a verdict: reopen what settled earlier but is outside its limit now."""
+        """Reopen, before a verdict, what settled earlier but is outside its limit now."""
         return status
 
     def close(self, runs: int, status: Array) -> Array:
-        """After an early failure: the status if these had been all the runs, as for a table of them."""
+        """Give the status as if these runs were all, for a check that has failed early."""
         return status
 
     def supports(self, runs: int, failing: Array) -> list[Support]:
@@ -78,7 +78,7 @@ class Gate(ABC):
         return [Support(np.ones(runs, dtype=bool), 0.0)] * len(self.questions)
 
     def concerns(self, question: Question) -> list[str]:
-        """The columns whose verdict waits for this question."""
+        """List the columns whose verdict waits for this question."""
         return [question.name]
 
     def blame(self, question: Question) -> Question:
@@ -93,9 +93,9 @@ class Gate(ABC):
         return []
 
     def is_close(self, one: ParameterResult, result: CheckResult) -> bool:
-        """Whether another seed could give this column the other verdict."""
+        """Tell whether another seed could give this column the other verdict."""
         return False
 
     def lines(self, name: str, runs: Array, cap: int) -> dict[str, list[list[float]]]:
-        """To draw: the coverage at which a column "fails" and "settles" after so many runs."""
+        """Give the lines to draw: the coverage at which a column "fails" and "settles" after so many runs."""
         return {}

@@ -29,7 +29,10 @@ def refuse_before_first_fit(settings: Settings) -> None:
 
 
 class Judge:
-    """`limit` is the most runs there will be; from `cap` on, the allowed ranges alone decide."""
+    """Advances all gates together until they have a ruling.
+
+    `limit` is the most runs there will be; from `cap` on, the allowed ranges alone decide.
+    """
 
     def __init__(self, table: Table, settings: Settings, baseline: Baseline | None) -> None:
         self._table, self.settings = table, settings
@@ -74,7 +77,7 @@ class Judge:
                 self._plan()
 
     def look_back(self) -> None:
-        """For a check that is cut short: with decide="all", some columns may have their verdict."""
+        """Settle what can be settled in a check that is cut short: with decide="all", some columns have a verdict."""
         if self.ruling is None and self._latest and self.settings.decide == "all":
             status, _ = self._confirmed(self._latest, self._has_failed)
             is_sweep = self._table.first_to_read_index < self.runs
@@ -135,7 +138,7 @@ class Judge:
         self._latest = [part[-1] for part in parts]
 
     def _confirmed(self, parts: list[Array], has_failed: Array) -> tuple[Array, Array]:
-        """The status that agrees with the figures as they are now, and that if these runs were all."""
+        """Give the status that agrees with the figures as they are now, and the status if these runs were all."""
         now = [gate.recheck(self.runs, part) for gate, part in zip(self.gates, parts, strict=True)]
         if not has_failed.any():
             return np.hstack(now), np.hstack(now)

@@ -24,7 +24,7 @@ class Needs(NamedTuple):
 
 
 def cap_for(settings: Settings, needs: list[Needs]) -> int:
-    """The runs from which the allowed ranges alone decide, for all gates together."""
+    """Find the runs from which the allowed ranges alone decide, for all gates together."""
     least = max(one.cap for one in needs)
     if settings.runs and least > design.LARGEST_CAP:
         return least
@@ -32,7 +32,7 @@ def cap_for(settings: Settings, needs: list[Needs]) -> int:
 
 
 def is_affordable(settings: Settings, needed: float, what: str, remedy: str) -> bool:
-    """False if only the user's own count makes it possible."""
+    """Tell whether `needed` runs are within the limit. If not, refuse, unless the user's own count is enough."""
     if needed <= design.LARGEST_CAP:
         return True
     if settings.runs and settings.runs >= needed:
@@ -45,7 +45,10 @@ def is_affordable(settings: Settings, needed: float, what: str, remedy: str) -> 
 
 
 def fewest_counted(settings: Settings, sides: Iterable[Side]) -> int:
-    """0 where it does not matter: without a fixed count, or where `is_affordable` has demanded far more."""
+    """Count the fewest runs with which these sides could pass.
+
+    It is 0 where it does not matter: without a fixed count, or where `is_affordable` has demanded far more.
+    """
     sides = tuple(sides)
     if not settings.runs or design.rough_cap(sides, settings.alpha, settings.beta) > design.LARGEST_CAP:
         return 0

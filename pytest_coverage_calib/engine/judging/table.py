@@ -80,20 +80,23 @@ class Table:
                     self.notes[index] = note
 
     def fits(self, rows: slice, columns: Any) -> Fits:
-        """For comparing with a baseline. Without a truth, the error is the estimate itself."""
+        """Give errors, widths and hits as a baseline has them. Without a truth, the error is the estimate itself."""
         own = take(self.records, (rows, columns))
         with np.errstate(invalid="ignore"):
             error, width = own.estimate - np.nan_to_num(own.truth), own.high - own.low
         return Fits(np.where(own.failed < 1, error, np.nan), np.where(own.failed < 1, width, np.nan), own.covered)
 
     def usable(self, position: int, runs: int) -> tuple[Array, Record[Array]]:
-        """Which of a parameter's first replicates were fitted and have a truth, and their records."""
+        """Find which of a parameter's first replicates were fitted and have a truth, and give their records."""
         own = take(self.records, (slice(runs), position))
         usable = (own.failed < 1) & ~np.isnan(own.truth)
         return usable, own if usable.all() else take(own, usable)
 
     def errors(self, position: int, runs: int, limit: float | Bias | None) -> bias.Errors:
-        """A limit in the parameter's units is about the real mean error, so nothing is clipped for it."""
+        """Measure a parameter's errors over its first runs.
+
+        A limit in the parameter's units is about the real mean error, so nothing is clipped for it.
+        """
         _, own = self.usable(position, runs)
         return bias.measure_errors(own.estimate - own.truth, own.stderr, own.at_bound, clip=not isinstance(limit, Bias))
 

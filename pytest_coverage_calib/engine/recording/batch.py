@@ -59,7 +59,10 @@ class Layout(NamedTuple):
 
 
 class Contents(NamedTuple):
-    """`extras` is (replicate, extra), and `profiles` is (replicate, band, bin): the coverage along each band."""
+    """A batch's rows, taken apart.
+
+    `extras` is (replicate, extra), and `profiles` is (replicate, band, bin): the coverage along each band.
+    """
 
     records: Record[Array]
     extras: Array
@@ -72,7 +75,9 @@ _Header = tuple[int, int, _StoredLayout | None, list[int], list[tuple[int, Note]
 
 @dataclass
 class Batch:
-    """Offsets count from `start`. Those in `lost` are failed fits that left no row.
+    """Consecutive replicates with one layout.
+
+    Offsets count from `start`. Those in `lost` are failed fits that left no row.
 
     A batch with a layout starts with a row. A batch with an error is the one replicate that raised it.
     """
@@ -92,7 +97,7 @@ class Batch:
 
     @property
     def contents(self) -> Contents:
-        """Views of the rows, each of which holds every column's record, then the extras, then the profiles."""
+        """The parts of the rows, not copied. A row holds every column's record, then the extras, then the profiles."""
         assert self.layout
         size, end = len(self.rows), len(self.layout.columns) * len(Record._fields)
         records = self.rows[:, :end].reshape(size, -1, len(Record._fields)).transpose(2, 0, 1)
@@ -129,7 +134,7 @@ class Batch:
         return Batch(index, 1, self.layout, self.rows[row : row + 1], notes=notes)
 
     def starts_like(self, other: "Batch") -> bool:
-        """Whether the first replicates agree but for rounding. Extras may be timings, and are left out."""
+        """Tell whether the first replicates agree but for rounding. Extras may be timings, and are left out."""
         if self.layout is None or other.layout is None:
             return self.layout is other.layout and self.error == other.error
         if sorted(self.layout.columns) != sorted(other.layout.columns):
@@ -145,7 +150,7 @@ class Batch:
 
 
 def joined(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Consecutive batches as few as can be, since judging costs about as much for one replicate as for hundreds."""
+    """Join consecutive batches, since judging costs about as much for one replicate as for hundreds."""
     for (layout, error), group in groupby(batches, lambda batch: (batch.layout, batch.error)):
         first, *rest = parts = list(group)
         if error is not None or not rest:

@@ -149,7 +149,7 @@ class Calib:
             replicate.note.band_ends[name] = reduced.ends
 
     def _record_views(self, columns: list[Column], read: Fit, truths: Mapping[str, Any]) -> str | None:
-        """Returns why the fit has failed, if these show it."""
+        """Record the other levels and the pairs, and return why the fit has failed if they show it."""
         settings, failure = self._settings, None
         judged = {name: one for name, one in zip(read, columns, strict=True) if settings.judges(one) and name in truths}
         if settings.joint and len(judged) > _MOST_JOINT:
@@ -194,7 +194,7 @@ class Calib:
 
 
 def _burn_of(truth: Any, given: int | None) -> int | None:
-    """A twin's truth knows that of its original."""
+    """Choose the steps to drop from a chain. A twin's truth knows those of its original."""
     return getattr(truth, "burn", None) if given is None else given
 
 

@@ -13,7 +13,7 @@ DETAILED = 10
 
 
 class Replicate:
-    """Reused for each replicate in turn: fixtures are made once, and hold on to it."""
+    """Collects what the running replicate records. It is reused, since fixtures are made once and hold on to it."""
 
     def __init__(self) -> None:
         self.begin(0, 0)

@@ -33,12 +33,12 @@ TURN = threading.RLock()
 
 @lru_cache(maxsize=1)
 def _thread_pools(_modules: int) -> ThreadpoolController:
-    """Finding them takes milliseconds, and only an import can bring a new one."""
+    """Find the thread pools, which takes milliseconds. Only an import can bring a new one."""
     return ThreadpoolController()
 
 
 def one_thread() -> AbstractContextManager[object]:
-    """More threads of linear algebra would oversubscribe the workers, and change the last bits."""
+    """Limit linear algebra to one thread. More would oversubscribe the workers, and change the last bits."""
     limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1)
     return limit
 
@@ -76,7 +76,7 @@ class _Draft:
 
 
 class Runner:
-    """A context manager, entered once for a check.
+    """Runs the replicates of one check. Enter it once, as a context manager.
 
     An exception from the body becomes an event in index order, and is kept in `raised`, unless `is_foreign`
     says that it only struck there. `before_each` lets pytest drop earlier replicates' output.
@@ -112,7 +112,7 @@ class Runner:
 
     @sparing_the_collector()
     def run(self, start: int, stop: int) -> list[Batch]:
-        """Stops short after an error, or if the range turns out to take long."""
+        """Run a range of replicates. Stop short after an error, or if the range turns out to take long."""
         drafts: list[_Draft] = []
         errors, began = [], time.perf_counter()
         for index in range(start, stop):
@@ -181,5 +181,5 @@ class Runner:
 
 
 def _next_appetite(done: int, seconds: float) -> int:
-    """Leases grow from one replicate until they last about `LEASE_SECONDS`."""
+    """Choose how many replicates to ask for next: from one, up to as many as take about `LEASE_SECONDS`."""
     return max(1, min(4 * done, math.floor(done * LEASE_SECONDS / max(seconds, 1e-9))))

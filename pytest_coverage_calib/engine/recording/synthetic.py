@@ -25,7 +25,7 @@ class Synthetic:
         self._replicate = replicate
 
     def noise(self, process: Noise, times: Any) -> Array:
-        """One value for each time; times are dates, or numbers of days."""
+        """Draw one value of noise for each time; times are dates, or numbers of days."""
         return self._draw(process, times, np.zeros(len(times)))
 
     def heads(
@@ -44,7 +44,7 @@ class Synthetic:
         tmax: Any = None,
         times: Any = None,
     ) -> "Heads":
-        """The level `d` plus the response to `rain + f * evap`: Gamma, or exponential without `n`.
+        """Simulate heads: the level `d` plus the response to `rain + f * evap`, Gamma or, without `n`, exponential.
 
         The step response is A P(n, t/a), with P the regularised incomplete gamma function, and is cut off at 0.999 A. A
         step's rain already acts on that step's head, and `times` between steps are interpolated. tmax="1999" takes in
@@ -63,7 +63,9 @@ class Synthetic:
         return Heads(head, Truth(aquifer.recipe.truth, noise), aquifer, None)
 
     def polynomial(self, coefficients: Any, x: Any, *, noise: Noise, sigma: Any = None) -> Polynomial:
-        """Highest power first. `sigma` is the error that the fit is told, by default the true one.
+        """Simulate noisy points of a polynomial, whose coefficients come highest power first.
+
+        `sigma` is the error that the fit is told, by default the true one.
 
         `sigma` is a number, a vector or a covariance matrix.
         """
@@ -87,7 +89,7 @@ class Synthetic:
         burn: int | None = None,
         truth: str = "optimum",
     ) -> "Twin":
-        """The twin of a solved Pastas model, with noise like its residuals unless a process is given.
+        """Simulate a twin of a solved Pastas model, with noise like its residuals unless a process is given.
 
         Heads after `split` are held out. `solve` has the keywords that the model was solved with and that
         Pastas does not keep, such as `weights`.

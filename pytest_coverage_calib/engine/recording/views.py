@@ -35,7 +35,10 @@ def at_levels(
 def of_pairs(
     read: Fit, judged: dict[str, Column], truths: Mapping[str, float]
 ) -> Iterator[tuple[Column, Record[float]]]:
-    """Of the errors in their own standard deviations, so the truth is 0 and the units do not matter."""
+    """Record the sum and difference of each pair's errors.
+
+    Each error is in its own standard deviations, so the truth is 0 and the units do not matter.
+    """
     if not judged:
         return
     draws, covariance = _draws_or_covariance(read, judged)

@@ -16,7 +16,7 @@ def figures_of_extras(table: Table) -> dict[str, dict[str, float]]:
 
 
 def choices(table: Table, settings: Settings) -> dict[str, list[WordTally]]:
-    """The most frequent word first."""
+    """Tally the words of each extra, the most frequent first."""
     judged = {
         p: column.name
         for p, column in enumerate(table.layout.columns)

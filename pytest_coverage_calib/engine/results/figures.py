@@ -26,7 +26,7 @@ _MOST_LABELS_COMPARED = 6
 
 
 def result_of(check: Check, known: CheckResult) -> CheckResult:
-    """`known` with the figures so far."""
+    """Complete `known` with the check's figures and grounds so far."""
     settings, table, baseline = check.settings, check.table, check.baseline
     check.judge.look_back()
     parameters = _parameters(check) if table.size else []
@@ -164,7 +164,7 @@ def _add_view_figures(result: ParameterResult, table: Table, position: int) -> N
 
 
 def _add_widths(result: ParameterResult, own: Record[Array], limit: Width | None) -> None:
-    """Medians. Under a limit a failed fit is endlessly wide, as it is judged."""
+    """Add the median half-widths. Under a limit a failed fit is endlessly wide, as it is judged."""
     if limit:
         result.width_limit = {"rel": limit.rel} if limit.rel else {"abs": limit.abs or 0}
     with np.errstate(all="ignore"):
@@ -225,7 +225,7 @@ def _add_change(result: ParameterResult, table: Table, position: int, baseline: 
 
 
 def labelled_pairs(table: Table) -> list[tuple[int, int]]:
-    """The positions of the same parameter under two labels, in both orders."""
+    """Find the positions of the same parameter under two labels, in both orders."""
     by_name: dict[str, list[int]] = {}
     for position, column in enumerate(table.layout.columns):
         if column.kind == "parameter":
@@ -234,7 +234,7 @@ def labelled_pairs(table: Table) -> list[tuple[int, int]]:
 
 
 def _agreement(table: Table) -> list[dict[str, Any]]:
-    """How often one estimator's estimate lies inside another's interval."""
+    """Count how often one estimator's estimate lies inside another's interval."""
     columns, rows = table.layout.columns, []
     for one, other in labelled_pairs(table):
         estimate = table.records.estimate[:, one]

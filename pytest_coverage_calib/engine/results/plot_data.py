@@ -100,7 +100,7 @@ def _ranks(table: Table, position: int) -> dict[str, Any] | None:
 
 
 def _claimed_quantiles(width_in_stderrs: float, target: float) -> Array:
-    """The half-width at each level, as a share of that at the target. Wider than normal means Student's t."""
+    """Give the half-width at each level, as a share of that at the target. Wider than normal means Student's t."""
     upper = (1 + np.array([*_LEVELS, target])) / 2
     if half_width(target) * 1.001 < width_in_stderrs < half_width(target, 1):
         quantiles = special.stdtrit(special.stdtridf(upper[-1], width_in_stderrs), upper)

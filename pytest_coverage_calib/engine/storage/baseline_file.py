@@ -82,7 +82,7 @@ def _checksum(content: list[str]) -> str:
 
 
 def check_of(path: Path) -> str:
-    """Without reading its rows. Empty if the file does not say."""
+    """Read the name of a baseline's check, without its rows. It is empty if the file does not say."""
     with suppress(OSError, ValueError), path.open(encoding="utf-8-sig") as lines:
         return next((str(json.loads(line.partition(":")[2])) for line in lines if line.startswith("check:")), "")
     return ""

@@ -22,7 +22,7 @@ from .item import replicate_of
 
 
 def replay(item: pytest.Function, job: Job, link: Link, terminal: Terminal) -> Outcome:
-    """It always has a failure to raise: one replicate is never a pass."""
+    """Run one replicate and show it. There is always a failure to raise, since one replicate is never a pass."""
     options, replicate = item.config.stash[OPTIONS], replicate_of(item.config)
     index, seed = options.replay or 0, job.settings.seed if options.seed is None else options.seed
     if options.seed is None and job.settings.baseline and (stored := link.ask(ReadBaseline(job.baseline.path))):

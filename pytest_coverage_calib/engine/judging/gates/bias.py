@@ -52,7 +52,7 @@ class BiasGate(Gate):
         return Needs(cap=cap)
 
     def _plan_units(self, runs: int) -> float:
-        """The limits in units as one in sds: set at the first look, and lowered if the spread outgrows it."""
+        """Turn the limits in units into one in sds: set at the first look, and lowered if the spread outgrows it."""
         measured, is_late = self._least_in_sds(runs, clip=False), runs > bias.LOOKS[0]
         if not is_late or measured < self._planned:
             smallest = _SPREAD_ALLOWANCE * measured
@@ -113,7 +113,7 @@ class BiasGate(Gate):
         return found
 
     def _look(self, runs: int, *, last: bool) -> tuple[Array, Array]:
-        """Each parameter's status, and whether an earlier settlement still stands."""
+        """Find each parameter's status, and whether an earlier settlement still stands."""
         found, upheld = [], []
         for position, limit in self._limits.items():
             errors, in_units = self.table.errors(position, runs, limit), isinstance(limit, Bias)

@@ -16,7 +16,10 @@ _BAND_STAKES = (0.01, 0.05, 0.2, 0.5, 0.95)
 
 
 class CoverageGate(Gate):
-    """A parameter's hits are counted. A band's are shares with no known distribution, and are bet on."""
+    """Judges each column's coverage.
+
+    A parameter's hits are counted. A band's are shares with no known distribution, and are bet on.
+    """
 
     rule = "coverage"
     rank = 20

@@ -52,7 +52,7 @@ class FailureGate(Gate):
         return self._names.get(question.name, [""])
 
     def blame(self, question: Question) -> Question:
-        """The column that failed most."""
+        """Put the question to the column of its group that failed most."""
         if not (group := self._groups.get(question.name)):
             return question
         worst = group[int((self.table.records.failed[:, group] == 1).sum(axis=0).argmax())]

@@ -16,7 +16,7 @@ _TAILS = ("below", "above")
 
 
 def _allowed(settings: Settings) -> Allowed:
-    """The share of the runs that do not miss on one side."""
+    """Give the allowed share of the runs that do not miss on one side."""
     return Allowed.around((1 + settings.target) / 2, (settings.tol or 0) / 2)
 
 
@@ -87,7 +87,7 @@ class TailsGate(Gate):
 
 
 class TailChangesGate(Gate):
-    """The same against a baseline, which knows a miss's side by the sign of its error."""
+    """Compares the misses on each side with a baseline, which knows a miss's side by the sign of its error."""
 
     rule = "change in tails"
     rank = 45
