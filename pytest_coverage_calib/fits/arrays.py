@@ -13,7 +13,7 @@ def number(value: float | None) -> float:
 
 
 def floats(what: str, values: Any) -> Array:
-    """`np.asarray` alone would unmask masked values, and stumble over pandas' NA."""
+    """Read values as floats. `np.asarray` alone would unmask masked values, and stumble over pandas' NA."""
     try:
         if isinstance(values, np.ma.MaskedArray):
             return np.asarray(np.ma.filled(values.astype(float), np.nan))
@@ -34,5 +34,5 @@ def index_of(values: Any) -> Any:
 
 
 def series_or_none(residuals: Any) -> Array | None:
-    """Solvers also keep single numbers, or nothing, under the name of their residuals."""
+    """Read residuals if they are a series: solvers also keep single numbers, or nothing, under that name."""
     return np.asarray(residuals, dtype=float) if np.ndim(residuals) == 1 else None

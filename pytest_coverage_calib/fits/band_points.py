@@ -119,7 +119,7 @@ def _holds_booleans(mask: Any) -> bool:
 
 
 def _only_counts(own_index: Any, index: Any) -> bool:
-    """A Series made without an index has 0, 1, 2, ..., which are no labels among dates."""
+    """Whether an index is just the 0, 1, 2, ... of a Series made without one, which are no labels among dates."""
     if own_index.dtype.kind != "i" or index.dtype.kind in "iu":
         return False
     counts = np.array_equal(own_index, np.arange(len(index)))
@@ -140,5 +140,5 @@ def _positions(what: str, own_index: Any, index: Any) -> Array:
 
 
 def _stops_early(positions: Array, own_index: Any) -> bool:
-    """A step response is as long as its fit makes it, so a short one is a miss and not a mistake."""
+    """Whether the band is a short step response: its fit sets its length, so that is a miss and not a mistake."""
     return bool(own_index.dtype.kind == "f" and positions[0] == 0 and (positions >= 0).sum() == len(own_index))

@@ -15,8 +15,8 @@ _QUARTERS = 4
 SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")
 
 
-class Stretch(NamedTuple):
-    """Means over the points; `covered` and `lacking` are shares of the truth's points."""
+class StretchMeans(NamedTuple):
+    """A band's means over one stretch; `covered` and `lacking` are shares of the truth's points."""
 
     truth: float
     low: float
@@ -25,14 +25,14 @@ class Stretch(NamedTuple):
     lacking: float
 
 
-class Reduced(NamedTuple):
-    stretches: dict[str, Stretch]
+class ReducedBand(NamedTuple):
+    stretches: dict[str, StretchMeans]
     profile: list[float]
     ends: tuple[str, str]
 
 
-def reduce_band(name: str, band: Any, truth: Any, level: float, stretches: Mapping[str, Any] | None) -> Reduced:
-    """The whole is under the key "". Stretches never depend on the values, which would bias their coverage."""
+def reduce_band(name: str, band: Any, truth: Any, level: float, stretches: Mapping[str, Any] | None) -> ReducedBand:
+    """Average over each stretch, and the whole under "". Stretches ignore the values, which would bias coverage."""
     index, true_values = index_of(truth), one_series(f"The truth of the band {name}", truth)
     known = np.isfinite(true_values)
     if not known.any():
@@ -64,11 +64,11 @@ def reduce_band(name: str, band: Any, truth: Any, level: float, stretches: Mappi
     reduced = {}
     for key, size, (*totals, hits, count) in zip(["", *masks], weights.sum(axis=1).tolist(), sums, strict=True):
         true_mean, low_mean, high_mean = (total / count if count else math.nan for total in totals)
-        reduced[key] = Stretch(true_mean, low_mean, high_mean, hits / size, 1 - count / size)
+        reduced[key] = StretchMeans(true_mean, low_mean, high_mean, hits / size, 1 - count / size)
     starts = np.arange(PROFILE_BINS) * len(order) // PROFILE_BINS
     profile = np.add.reduceat(covered.astype(float), starts) / np.maximum(np.diff(starts, append=len(order)), 1)
     first, last = (order[[0, -1]] if index is None else index[order[[0, -1]]]).tolist()
-    return Reduced(reduced, profile.tolist(), (_label(first), _label(last)))
+    return ReducedBand(reduced, profile.tolist(), (_label(first), _label(last)))
 
 
 def _label(point: Any) -> str:

@@ -81,7 +81,7 @@ def derive(
 def _over_chain(
     read: Fit, names: Any, values: Array, quantities: list[str], evaluate: Callable[[Array], Array]
 ) -> tuple[dict[str, Estimate], Array]:
-    """A posterior needs no slopes: the quantities of its draws are theirs."""
+    """Estimate the quantities from their values at a posterior's draws, which needs no slopes."""
     chain = np.stack([np.asarray(one.draws) for one in read.values()], axis=-1)
     chain = chain[:: max(chain[..., 0].size // _MOST_DRAWS, 1)]
     points = np.tile(values, (chain[..., 0].size, 1))
@@ -94,7 +94,7 @@ def _over_chain(
 
 
 def _slopes(function: Callable[[Array], float], values: Array, moves: Array, lowest: Array, highest: Array) -> Array:
-    """Along each row of `moves`, which is one parameter's standard error."""
+    """The function's slope along each row of `moves`, which is one parameter's standard error."""
 
     def ends(move: Array) -> tuple[Array, Array]:
         down, up = np.fmax(values - move, lowest), np.fmin(values + move, highest)

@@ -39,7 +39,7 @@ def read_sampled_model(model: pastas_api.Model, burn: int | None) -> Fit:
 
 
 def _chain(sampler: Any, burn: int | None, whose: str) -> Array:
-    """As (step, walker, parameter)."""
+    """The draws after the burn-in, as (step, walker, parameter)."""
     if (steps := sampler.iteration) < 2:
         raise CalibError(f"{whose} has {steps} steps. Run it first.")
     if burn is None:
@@ -51,7 +51,7 @@ def _chain(sampler: Any, burn: int | None, whose: str) -> Array:
 
 
 def _fit(chain: Array, names: list[str]) -> Fit:
-    """The estimate is the posterior mean, whose error averages 0 over truths from the prior."""
+    """Estimate each parameter by its posterior mean, whose error averages 0 over truths from the prior."""
     flat = chain.reshape(-1, len(names))
     estimates = {name: Estimate(float(flat[:, k].mean()), draws=chain[:, :, k]) for k, name in enumerate(names)}
     return Fit(estimates, np.atleast_2d(np.cov(flat.T)), source="emcee")

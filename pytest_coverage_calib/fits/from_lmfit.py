@@ -15,7 +15,7 @@ def is_lmfit(fit: Any) -> bool:
 
 
 def result_of(fit: Any) -> Any:
-    """A Minimizer holds its last result."""
+    """The result itself, or the last one that a Minimizer holds."""
     result = fit if hasattr(fit, "var_names") else getattr(fit, "result", None)
     if result is None:
         raise CalibError(f"The {type(fit).__name__} has not fitted anything yet. Call its minimize() first.")
@@ -23,7 +23,7 @@ def result_of(fit: Any) -> Any:
 
 
 def read_lmfit(fit: Any, wanted: Container[str]) -> Fit:
-    """Parameters that follow from an `expr` are read if `wanted`: built-in models add some that few users want."""
+    """Read the free parameters, and those from an `expr` if `wanted`: built-in models add some that few users want."""
     result = result_of(fit)
     scaled = _is_scaled(fit, result)
     df = None if scaled is False else max(result.nfree, 1)
@@ -61,10 +61,10 @@ def _is_scaled(fit: Any, result: Any) -> bool | None:
 
 
 def _joint_covariance(result: Any, names: list[str]) -> Array | None:
-    """lmfit keeps each uncertain value as a sum of independent parts."""
+    """The covariance of free and tied parameters, from the independent parts of which lmfit keeps each as a sum."""
     values = getattr(result, "uvars", None) or {}
     if not all(name in values for name in names):
         return None
-    sources = list(dict.fromkeys(source for name in names for source in values[name].derivatives))
-    loadings = np.array([[values[name].derivatives.get(s, 0) * s.std_dev for s in sources] for name in names])
+    parts = list(dict.fromkeys(part for name in names for part in values[name].derivatives))
+    loadings = np.array([[values[name].derivatives.get(p, 0) * p.std_dev for p in parts] for name in names])
     return np.asarray(loadings @ loadings.T)

@@ -9,7 +9,7 @@ import numpy as np
 from ..values import CalibError, Estimate, Fit
 from .arrays import number, series_or_none
 from .bounds import is_on_bound
-from .pastas_api import Model
+from .pastas_api import Model, noise_names
 
 
 def read_pastas(model: Model) -> Fit:
@@ -22,7 +22,7 @@ def read_pastas(model: Model) -> Fit:
         pcov is not None and len(pcov) != sum(bool(row["vary"]) for row in rows)
     ):
         raise CalibError(f"The model {model.name!r} was changed after it was solved. Call solve() again.")
-    noise = () if model.noisemodel is None else model.noisemodel.parameters.index
+    noise = noise_names(model)
     estimates = {}
     for name, row in zip(table.index.tolist(), rows, strict=True):
         if row["vary"]:

@@ -34,7 +34,7 @@ def is_optimize_result(fit: Any) -> bool:
 
 
 def read_least_squares(result: Any, truth: Mapping[str, Any]) -> Fit:
-    """The covariance that `curve_fit` would give, scaled to the residuals, and so with Student's t."""
+    """Read the result with `curve_fit`'s covariance: scaled to the residuals, and so with Student's t."""
     if not all(key in result for key in ("cost", "fun", "jac", "active_mask")):
         raise CalibError(
             "Of SciPy's optimisers only least_squares gives a covariance; that of this OptimizeResult depends on "
@@ -57,7 +57,7 @@ def read_least_squares(result: Any, truth: Mapping[str, Any]) -> Fit:
 
 
 def _inverse_of_square(jacobian: Array) -> Array:
-    """NaN if the data cannot tell the parameters apart, where a pseudo-inverse would claim small errors."""
+    """Invert J'J; NaN if the data cannot tell the parameters apart, where a pseudo-inverse would claim small errors."""
     lengths = np.linalg.norm(jacobian, axis=0)
     if np.isfinite(lengths).all() and lengths.all():
         _, singular, directions = np.linalg.svd(jacobian / lengths, full_matrices=False)

@@ -59,7 +59,7 @@ def _names(result: Any, values: Array) -> list[str]:
 
 
 def _residuals(result: Any) -> Array | None:
-    """Whitened or standardised where the model has such, since those are what it takes as independent."""
+    """The residuals that the model takes as independent: whitened or standardised, where it has such."""
     for name in ("wresid", "resid_pearson", "resid"):
         with suppress(AttributeError, NotImplementedError, ValueError):  # Not every model defines what it inherits.
             return series_or_none(getattr(result, name))

@@ -27,7 +27,7 @@ class Stress(NamedTuple):
     """One of Pastas' time series, with the name of its stress model and, in a RechargeModel, its role."""
 
     series: Any
-    part: str
+    stress_model: str
     role: str | None
 
 
@@ -73,7 +73,7 @@ def attach(model: Model, kind: str, *args: Any, **keywords: Any) -> None:
 
 @contextmanager
 def _building() -> Iterator[None]:
-    """Pastas trips deprecations in pandas 3 while it builds a model, which would fail every run with -W error."""
+    """Hide the pandas 3 deprecations that Pastas trips as it builds a model: with -W error every run would fail."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=DeprecationWarning, module="pastas")
         yield
@@ -86,7 +86,7 @@ def contents(model: Model) -> list[Any]:
 
 
 def parameter_table(model: Model) -> Any:
-    """As numbers, with NaN in the columns that a version or a solver leaves out."""
+    """The model's parameters as numbers, with NaN in the columns that a version or a solver leaves out."""
     return model.parameters.reindex(columns=["initial", "pmin", "pmax", "vary", "optimal", "stderr"]).astype(float)
 
 
@@ -94,9 +94,13 @@ def free_names(model: Model) -> list[str]:
     return [name for name, vary in model.parameters["vary"].items() if vary]
 
 
+def noise_names(model: Model) -> list[str]:
+    return [] if model.noisemodel is None else list(model.noisemodel.parameters.index)
+
+
 def physical_names(model: Model) -> list[str]:
     """The free parameters that are not the noise model's."""
-    noise = () if model.noisemodel is None else model.noisemodel.parameters.index
+    noise = noise_names(model)
     of_likelihood = model.solver.parameters.index if is_sampled(model) else ()
     return [name for name in free_names(model) if name not in noise and name not in of_likelihood]
 
@@ -106,24 +110,24 @@ def is_sampled(model: Model) -> bool:
 
 
 def sampled_names(model: Model) -> list[str]:
-    """In the order of the chain. Pastas 1 keeps the likelihood's parameters apart."""
+    """The sampled parameters, in the order of the chain. Pastas 1 keeps the likelihood's parameters apart."""
     apart = model.solver.parameters["vary"] if _is_pastas_1() else {}
     return free_names(model) + [name for name, vary in apart.items() if vary]
 
 
 def chain_length(model: Model) -> dict[str, int]:
-    """For `solve`. Pastas 2 remembers it."""
+    """The keyword that gives `solve` the same number of steps. Pastas 2 remembers it."""
     return {"steps": model.solver.sampler.iteration} if _is_pastas_1() else {}
 
 
 def on_bound(table: Any) -> Any:
-    """For each row of a `parameter_table`. Solvers stop a little short of a bound."""
+    """Whether each row of a `parameter_table` ended on a bound. Solvers stop a little short of a bound."""
     gaps = table[["pmin", "pmax"]].sub(table["optimal"], axis=0).abs().min(axis=1)
     return gaps <= 1e-3 * table["optimal"].abs() + 1e-9
 
 
 def unsolved_copy(model: Model) -> Model:
-    """Not `Model.copy`, which loses some settings and cannot copy users' own components, or a ChangeModel on 1.13."""
+    """Copy without the result. `Model.copy` loses settings, and fails on users' components or 1.13's ChangeModel."""
     # A backend may be the user's file.
     left = (getattr(model.solver, name, None) for name in ("result", "sampler", "backend"))
     copy = deepcopy(model, dict.fromkeys(map(id, left)))
@@ -168,7 +172,7 @@ def has_custom_noise_model(model: Model) -> bool:
 
 
 def assumed_noise(model: Model, table: Any) -> AssumedNoise | None:
-    """From the noise model's rows of `parameter_table`. None if their meaning is not known."""
+    """Read the noise model's rows of `parameter_table`. None if their meaning is not known."""
     kind = noise_model_of(model)
     if kind is None or not is_a(model.noisemodel, _NOISE_CLASSES[kind]):
         return None
@@ -204,7 +208,7 @@ def responses_of(model: Model, name: str) -> dict[str, dict[str, int]]:
 
 
 def response_time(model: Model, name: str, values: Any, share: float, **well: int) -> float:
-    """In days. Pastas' own figure is an approximation for most responses."""
+    """The days until a response has `share` of its effect, which Pastas only approximates for most responses."""
     import numpy as np
 
     stress = model.stressmodels[name]
@@ -236,7 +240,7 @@ def solve_settings(model: Model) -> dict[str, Any]:
 
 
 def move_window(model: Model, tmin: Any, tmax: Any, freq_obs: str | None) -> None:
-    """No version has a public way to forget `freq_obs`."""
+    """Set the window and `freq_obs` of the next solve. No version has a public way to forget `freq_obs`."""
     model._settings.update(tmin=tmin, tmax=tmax, freq_obs=freq_obs)
     if _is_pastas_1():  # Both keep the times of the last solve.
         model.oseries_calib = model.sim_index = None
@@ -255,12 +259,12 @@ def stresses_of(model: Model) -> list[Stress]:
 
 
 def replace_series(series: Any, values: Any) -> None:
-    """In place. Pastas' own setter cannot take weekly or monthly steps."""
+    """Give a Pastas series other values, in place. Pastas' own setter cannot take weekly or monthly steps."""
     vars(series).update(vars(type(series)(values, name=series.name, settings=dict(series.settings))))
 
 
 def kept_weights(model: Model) -> Any:
-    """Those of the last solve on Pastas 1.x, or None. A file gives them back as plain lists."""
+    """The weights of the last solve on Pastas 1.x, or None. A file gives them back as plain lists."""
     import pandas as pd
 
     weights = model.settings.get("weights")
@@ -269,7 +273,7 @@ def kept_weights(model: Model) -> Any:
     return weights
 
 
-def can_stay(model: Model) -> bool:
+def can_solve_in_place(model: Model) -> bool:
     """Whether its solver gives standard errors without taking a step."""
     return is_a(model.solver, "LeastSquares")
 
@@ -278,13 +282,13 @@ def solve_at(model: Model, values: Any, settings: dict[str, Any]) -> None:
     """Solve from these values and, where the solver allows it, stay there: that gives their standard errors."""
     for name, value in values.items():
         model.set_parameter(name, initial=float(value))
-    stay = {"max_nfev": 1} if can_stay(model) else {}
+    stay = {"max_nfev": 1} if can_solve_in_place(model) else {}
     model.solve(**settings | stay | {"report": False})
 
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """For our own use of Pastas, whose messages are not about the fit under test."""
+    """Silence Pastas during our own use of it, whose messages are not about the fit under test."""
     logger = logging.getLogger("pastas")
     level = logger.level
     logger.setLevel(logging.CRITICAL)

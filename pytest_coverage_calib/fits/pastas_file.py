@@ -13,6 +13,7 @@ from .pastas_api import Model, quietly
 SeriesOf: TypeAlias = Callable[[str, str], Any]
 
 _OLDEST = Version("0.23")
+_DAMAGED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _EMCEE = ("Emcee", "EmceeSolve")
 # Pastas 2 reads these under their new names.
 _FORMER_CLASSES = ("NoiseModel", "ArmaModel", "LmfitSolve")
@@ -33,7 +34,7 @@ def emcee_error(source: str) -> CalibError:
 
 
 def load(source: Path | str, stored: bytes, series_of: SeriesOf | None = None) -> Model:
-    """`series_of` gives the series that a pastastore keeps apart from its models.
+    """Build the model in a file's bytes. `series_of` gives the series that a pastastore keeps apart from its models.
 
     Not `pastas.io.load`, which trips over a byte-order mark and picks its reader by the exact suffix.
     """
@@ -63,7 +64,7 @@ def free_names(stored: bytes) -> list[str]:
     """The parameters that vary, read without Pastas. Empty for a damaged file, whose cause `load` gives."""
     try:
         return [name for name, row in json.loads(json.loads(stored)["parameters"]).items() if row["vary"]]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except _DAMAGED:
         return []
 
 
@@ -71,7 +72,7 @@ def series_names(stored: bytes) -> list[tuple[str, str]]:
     """The library and name of each series. Empty for a damaged file, whose cause `load` gives."""
     try:
         return [(library, str(entry["name"])) for library, entry in _series_entries(json.loads(stored))]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except _DAMAGED:
         return []
 
 

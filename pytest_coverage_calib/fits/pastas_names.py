@@ -9,7 +9,7 @@ _RESPONSES = {"rfunc": "", "rfunc1": "_1", "rfunc2": "_2"}
 
 
 class Renaming(NamedTuple):
-    """A value in Pastas 2 is `factor` times that in Pastas 1."""
+    """A parameter's name in each version. Its value in Pastas 2 is `factor` times that in Pastas 1."""
 
     in_1: str
     in_2: str

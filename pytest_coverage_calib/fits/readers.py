@@ -74,7 +74,7 @@ def read_fit(fit: Any, truth: Mapping[str, Any], level: float, burn: int | None 
 
 
 def _with_plain_covariance(fit: Fit) -> Fit:
-    """A frame goes by its labels, if it has any."""
+    """Make the fit's covariance an array. A frame goes by its labels, if it has any."""
     given: Any = fit.covariance
     if hasattr(given, "loc") and list(given.index) != list(range(len(given))):
         if not set(fit) <= set(given.index) & set(given.columns):
@@ -109,8 +109,8 @@ def interval(name: str, estimate: Estimate, level: float) -> tuple[float, float,
         elif estimate.df is not None and estimate.df <= 0:
             raise CalibError(f"The estimate of {name} has df={estimate.df}. Degrees of freedom are above 0.")
         else:
-            reach = stderr * half_width(level, estimate.df)
-            low, high = value - reach, value + reach
+            margin = stderr * half_width(level, estimate.df)
+            low, high = value - margin, value + margin
     except CalibError:
         raise
     except (AttributeError, TypeError, ValueError, IndexError):

@@ -43,7 +43,7 @@ def ar1_innovations(left: Array, series: Array) -> Array:
 
 
 def arma_innovations(left: Array, carried: Array, series: Array) -> Array:
-    """What Pastas' ArmaNoiseModel calls the noise; both factors come from `decay`."""
+    """The innovations of ARMA(1,1), which Pastas' ArmaNoiseModel calls the noise; both factors come from `decay`."""
     return accumulate(-carried, series - left * previous(series))
 
 

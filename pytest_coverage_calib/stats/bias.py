@@ -55,11 +55,11 @@ def in_sds(value: float, sd: float) -> float:
 def measure_errors(
     errors: Array, stderr: Array | None = None, at_bound: Array | None = None, *, clip: bool = True
 ) -> Errors:
-    """`clip` pulls far values in, or a few wrong optima would inflate the spread and hide a bias measured in it."""
+    """Summarise errors. `clip` pulls far ones in, or a few wrong optima would inflate the sd and hide a bias."""
     if len(errors) < 2:
         return Errors(len(errors), math.nan, math.nan, np.zeros(len(errors), dtype=bool))
-    centre, reach = float(np.median(errors)), _CLIP * typical_spread(errors, stderr, at_bound) or math.inf
-    kept = np.clip(errors, centre - reach, centre + reach)
+    centre, farthest = float(np.median(errors)), _CLIP * typical_spread(errors, stderr, at_bound) or math.inf
+    kept = np.clip(errors, centre - farthest, centre + farthest)
     mean, sd = mean_and_sd(kept if clip else errors)
     stuck = sd <= 1e-12 * abs(mean) or (at_bound is not None and at_bound.mean() >= _STUCK_ON_BOUND)
     claimed = 0.0 if stderr is None else float(np.median(stderr))

@@ -1,4 +1,4 @@
-"""How much a Markov chain knows, and how far the ranks of the truth among draws may stray by chance."""
+"""The autocorrelation of a Markov chain, and how far the ranks of the truth among draws may stray by chance."""
 
 from functools import lru_cache
 
@@ -13,7 +13,7 @@ _SIMULATIONS = 2000
 
 
 def autocorrelation_time(draws: Array) -> float:
-    """In steps, of (step, chain), with the spread between chains counted in. At least 1."""
+    """The steps for each independent draw, at least 1, from (step, chain), with the spread between chains in it."""
     steps = len(draws)
     scaled = (draws - draws.mean()) / unit_of(draws - draws.mean())
     power = np.abs(np.fft.rfft(scaled - scaled.mean(axis=0), 2 * steps, axis=0)) ** 2

@@ -39,6 +39,6 @@ def serial_correlation(values: Array, truth: Array, risk: float, least_share: fl
 
 
 def _ranks(values: Array) -> Array:
-    """From -1 to 1; ties share their mean rank."""
+    """Rank the values from -1 to 1; ties share their mean rank."""
     _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray((2 * np.cumsum(counts) - counts)[position] / len(values) - 1)

@@ -50,7 +50,7 @@ def count_cap(designs: frozenset[tuple[Sides, float]], miss: float, least: int) 
 
 
 def _edges_hold_from(cap: int, sides: Sides, alarm: float, miss: float) -> bool:
-    """For fixed counts past the cap. The risks fall in a sawtooth, so the cap alone does not show this."""
+    """Whether fixed counts past the cap keep both risks, which fall in a sawtooth: the cap alone does not show it."""
     runs = np.arange(cap, cap + cap // 4)
     most = [np.floor(runs * side.edge + ROUNDING) for side in sides]
     alarms = sum(special.bdtrc(edge, runs, side.rate) for side, edge in zip(sides, most, strict=True))
@@ -59,7 +59,7 @@ def _edges_hold_from(cap: int, sides: Sides, alarm: float, miss: float) -> bool:
 
 
 def risks_by_cap(side: Side, alarm: float, miss: float) -> Iterator[tuple[float, float]]:
-    """For caps of 10, 20, ...: the chance that the healthy rate fails, and that the excess passes."""
+    """The chance that the healthy rate fails, and that the excess passes, for caps of 10, 20, ..."""
     to_fail, to_settle = thresholds(alarm, miss)
     (fail_from, fail_slope), (settle_from, settle_slope) = failing_line(side, to_fail), settling_line(side, to_settle)
     healthy, excessive = _Walk(side.rate), _Walk(side.excess)

@@ -31,7 +31,7 @@ class Calibration(NamedTuple):
 
 
 class Share(NamedTuple):
-    """One stretch. A pass needs more than `needed`."""
+    """The share of heads that the band holds in one stretch. A pass needs more than `needed`."""
 
     finding: Finding
     coverage: float
@@ -69,30 +69,30 @@ def judge(
     All stretches together keep the risk of a false alarm. A pass rules out that the band holds `floor` or less.
     """
     low, high = limits.T
-    reach = half_width(level)
+    z = half_width(level)
     present, hits = ~np.isnan(low + high), (low <= heads) & (heads <= high)
-    sizes = (high - low) / (2 * reach)
+    sizes = (high - low) / (2 * z)
     with np.errstate(all="ignore"):
         errors = np.clip(np.nan_to_num((heads - (low + high) / 2) / sizes), -1e6, 1e6)
     stretches = np.column_stack([np.ones(len(days), bool), seasons])
     if calibration is None:
         groups = seasons if seasons.size else stretches
-        memory = memory_of(days[present], errors[present], groups[present], reach / half_width(floor))
+        memory = memory_of(days[present], errors[present], groups[present], z / half_width(floor))
         right, poor = Noise(memory.right), Noise(memory.poor)
-        far = np.abs(errors) > max(_FAR, reach)
+        far = np.abs(errors) > max(_FAR, z)
     else:
         right = poor = _noise_of(calibration, sizes[present])
         days = np.concatenate([calibration.days, days])
         # The band's size is an estimate, so the bound fails; nor can the later errors excuse themselves here.
         far = np.zeros(len(heads), bool)
-    reaches = reach, half_width(floor)
-    honest = simulated_shares(days, stretches, right, reaches)[0]
-    cautious, at_floor = simulated_shares(days, stretches, poor, reaches)
+    half_widths = z, half_width(floor)
+    if_right = simulated_shares(days, stretches, right, half_widths)[0]
+    if_slow, at_floor = simulated_shares(days, stretches, poor, half_widths)
     allowed = Allowed.around(level, _TOLERANCE)
-    ranges = _plausible(honest, allowed)
+    ranges = _plausible(if_right, allowed)
     needed = np.quantile(at_floor, 1 - FALSE_PASS, axis=1, method="higher")
     # A band that is TOO_WIDE has in its middle what a right one has in all.
-    middle, crowded = np.abs(errors) <= reach / TOO_WIDE, np.quantile(cautious, FALSE_PASS, axis=1, method="lower")
+    middle, least_if_wide = np.abs(errors) <= z / TOO_WIDE, np.quantile(if_slow, FALSE_PASS, axis=1, method="lower")
 
     def share(column: int) -> Share:
         chosen = stretches[:, column]
@@ -107,7 +107,7 @@ def judge(
             finding = "far off"
         elif at_most > most:
             finding = "too many"
-        elif at_most > allowed.high and middle[chosen].mean() >= crowded[column]:
+        elif at_most > allowed.high and middle[chosen].mean() >= least_if_wide[column]:
             finding = "maybe wide"
         elif coverage <= needed[column]:
             finding = "maybe poor"
@@ -125,9 +125,9 @@ def _noise_of(calibration: Calibration, sizes: Array) -> Noise:
     # What the interval has beyond the noise is parameter error, which all later heads share.
     with np.errstate(all="ignore"):
         excess = np.nan_to_num(sizes**2 / residuals.var() - 1, posinf=0)
-    # The decay time is itself an estimate, from about this many independent stretches.
-    stretches = min(span / (2 * alpha), len(days))
-    return Noise(alpha, min(1.0, float(stretches**-0.5)), len(days), float(np.sqrt(max(np.mean(excess), 0))))
+    # The decay time is itself an estimate, from about this many independent periods.
+    periods = min(span / (2 * alpha), len(days))
+    return Noise(alpha, min(1.0, float(periods**-0.5)), len(days), float(np.sqrt(max(np.mean(excess), 0))))
 
 
 def _plausible(shares: Array, allowed: Allowed) -> Array:

@@ -65,16 +65,16 @@ def stretch_to_cover(below: Array, above: Array) -> Array:
 
 def widening(below: Array, above: Array, target: float) -> float:
     """The factor that would bring the intervals to the target; under 1 if they are too wide."""
-    stretch = stretch_to_cover(below, above)
-    if len(stretch) * (1 - target) < _LEAST_BEYOND_QUANTILE:
+    factors = stretch_to_cover(below, above)
+    if len(factors) * (1 - target) < _LEAST_BEYOND_QUANTILE:
         # The quantile would be little more than the largest value, so take the errors as normal.
         with np.errstate(over="ignore"):
-            return half_width(target) * float(np.sqrt(np.mean(stretch**2)))
-    return float(np.quantile(stretch, target, method="inverted_cdf"))
+            return half_width(target) * float(np.sqrt(np.mean(factors**2)))
+    return float(np.quantile(factors, target, method="inverted_cdf"))
 
 
 def normal_widening(coverage: float, target: float) -> float:
-    """The same from the coverage alone, if the errors are normal."""
+    """The factor that would bring intervals to the target, from their coverage alone, if the errors are normal."""
     return half_width(target) / half_width(coverage) if 0 < coverage < 1 else math.nan
 
 

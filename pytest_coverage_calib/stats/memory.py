@@ -11,7 +11,7 @@ import numpy as np
 from ..values import Array
 
 _RATIO = 1.15  # Between the decay times that are tried.
-_DOUBT = 5.4  # The rise in deviance at a one-sided 99% limit.
+_CRITICAL = 5.4  # The rise in deviance at a one-sided 99% limit.
 _BLOCK = 4
 _FEWEST_BLOCKS = 16
 _OUTLIER = 6  # Median absolute deviations: four standard deviations of Gaussian errors.
@@ -51,7 +51,7 @@ class _Likelihood:
         self._volume = np.log(fresh) @ np.bincount(which) + np.linalg.slogdet(design)[1]
         any_size = self._volume + (len(days) - seasons.shape[1]) * np.log(self._squares)
         self.best = float(alphas[any_size.argmin()])
-        self.shortest, self.longest = alphas[any_size <= any_size.min() + _DOUBT][[0, -1]].tolist()
+        self.shortest, self.longest = alphas[any_size <= any_size.min() + _CRITICAL][[0, -1]].tolist()
 
     def given(self, size: float) -> float:
         """The likeliest decay time of errors with this standard deviation."""
@@ -59,7 +59,7 @@ class _Likelihood:
 
 
 def memory_of(days: Array, errors: Array, seasons: Array, poor_size: float) -> Memory:
-    """`errors` have a standard deviation of 1 if the band is right; `seasons` has a column of booleans for each."""
+    """Estimate decay times from `errors`, of sd 1 if the band is right. `seasons` has a boolean column for each."""
     if len(days) < 2:
         return Memory(np.inf, np.inf)
     ends = np.log([np.median(np.diff(days)) / 10, 10 * (days[-1] - days[0])]) / np.log(_RATIO)

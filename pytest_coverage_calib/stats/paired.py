@@ -32,7 +32,7 @@ _JUMP_MARGIN_WITHOUT_TOL = 0.033
 
 
 class Fits(NamedTuple):
-    """Rows are replicates. `error` and `width` are NaN where the fit failed."""
+    """The fits to compare, a row for each replicate. `error` and `width` are NaN where the fit failed."""
 
     error: Array
     width: Array
@@ -51,7 +51,7 @@ class Usual(NamedTuple):
 
     @classmethod
     def of(cls, stored: Fits) -> "Usual":
-        """`stored` is of one parameter, or has a column for each."""
+        """Summarise the stored fits of one parameter, or of one in each column."""
         if stored.error.ndim == 2:
             return cls(*np.array([cls.of(stored.take((slice(None), k))) for k in range(stored.error.shape[1])]).T)
         fitted = stored.take(~np.isnan(stored.error))
@@ -69,7 +69,7 @@ def jump_margin(tol: float | None) -> float:
 
 
 def side(margin: float) -> Side:
-    """A difference y in [-1, 1] is judged as the event (1 + y) / 2, whose rate is a half if nothing changed."""
+    """The side that judges a difference y in [-1, 1] as the event (1 + y) / 2, of rate a half if nothing changed."""
     return Side(0.5, 0.5 + margin / 2, min(0.5 + margin, 0.75 + margin / 4), aim=0.5)
 
 
@@ -84,7 +84,7 @@ def spread(fits: Fits) -> float:
 
 
 def differences(old: Fits, new: Fits, usual: Usual) -> Array:
-    """The values y, as (replicate, aspect, parameter). A comparison with a failed fit's NaN gives 0.
+    """The differences y, as (replicate, aspect, parameter). A comparison with a failed fit's NaN gives 0.
 
     Each changes its sign if old and new change places, so its mean is 0 while the two are alike.
     """

@@ -35,7 +35,7 @@ class Problem(Protocol):
 
 
 class Solution(NamedTuple):
-    """`deviance` is minus twice the log-likelihood, and `value` that of the target."""
+    """A point that a fit ended on. `deviance` is minus twice the log-likelihood, and `value` that of the target."""
 
     x: Array
     deviance: float
@@ -43,7 +43,7 @@ class Solution(NamedTuple):
 
 
 class End(NamedTuple):
-    """It is open if the likelihood does not fall far enough before a bound."""
+    """One end of an interval. It is open if the likelihood does not fall far enough before a bound."""
 
     solution: Solution
     is_open: bool = False
@@ -144,8 +144,8 @@ def ratios(problem: Problem, truth: Array, targets: dict[Target, tuple[float, fl
     for (target, (value, _)), one in zip(targets.items(), held, strict=True):
         # A quantity stops a little short of its value, on a parabola.
         free = value_of(problem, target, best.x)
-        stretch = (value - free) / (one.value - free) if one.value != free else 1.0
-        found.append(max(one.deviance - best.deviance, 0) * min(max(stretch, 1), 2) ** 2)
+        factor = (value - free) / (one.value - free) if one.value != free else 1.0
+        found.append(max(one.deviance - best.deviance, 0) * min(max(factor, 1), 2) ** 2)
     return np.array(found)
 
 

@@ -29,7 +29,7 @@ def failing_line(side: Side, to_fail: float) -> tuple[float, float]:
 
 
 def settling_line(side: Side, to_settle: float) -> tuple[float, float]:
-    """The same for the count at which the excess is far less likely than the aim."""
+    """The intercept and slope, in the runs, of the count at which the excess is far less likely than the aim."""
     return _line(side.aim, side.excess, -to_settle)
 
 
@@ -88,7 +88,7 @@ class CountRule(Rule):
 
 
 class BettingRule(Rule):
-    """For events anywhere in [0, 1]: the wealth from betting against a mean, averaged over a few stakes.
+    """Judges events anywhere in [0, 1] by the wealth from betting against a mean, averaged over a few stakes.
 
     While the mean holds the wealth is a supermartingale, so by Ville's inequality it ever reaches 1/p
     with probability at most p, whatever the distribution.

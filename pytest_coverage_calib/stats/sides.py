@@ -20,7 +20,9 @@ class Side(NamedTuple):
 
     @classmethod
     def between(cls, rate: float, edge: float) -> "Side":
-        """The excess lies as far beyond the edge as the edge beyond the rate, but at most halfway to 1.
+        """Make the side for a healthy rate and its edge.
+
+        The excess lies as far beyond the edge as the edge beyond the rate, but at most halfway to 1.
 
         The aim is a third of the way to the edge: a check waits for its slowest side, which has run above its rate.
         """
@@ -49,7 +51,7 @@ class Allowed:
 
     @property
     def sides(self) -> dict[str, Side]:
-        """The lower edge counts misses, the upper edge counts hits."""
+        """A side for each edge that is not open: the lower counts misses, the upper counts hits."""
         sides = {}
         if self.low > 0:
             sides["low"] = Side.between(1 - self.centre, 1 - self.low)
@@ -59,6 +61,6 @@ class Allowed:
 
     @property
     def ruled_out(self) -> tuple[float | None, float | None]:
-        """A pass rules out coverage at or below the first, and at or above the second."""
+        """The coverage that a pass rules out: at or below the first, and at or above the second."""
         low, high = self.sides.get("low"), self.sides.get("high")
         return (round(1 - low.excess, 12) if low else None, round(high.excess, 12) if high else None)

@@ -16,35 +16,35 @@ _POINTS_IN_A_DECAY_TIME = 20
 class Noise(NamedTuple):
     """AR(1) errors. The band takes its mean and size from the first `earlier` of them, if there are any.
 
-    `doubt` is the standard error of log `alpha`, and `shared` the size of an error that all later heads share.
+    `alpha_stderr` is the standard error of log `alpha`, and `shared` the size of an error that all later heads share.
     """
 
     alpha: float
-    doubt: float = 0.0
+    alpha_stderr: float = 0.0
     earlier: int = 0
     shared: float = 0.0
 
 
-def simulated_shares(days: Array, stretches: Array, noise: Noise, reaches: tuple[float, ...]) -> Array:
-    """Shares by reach (in standard deviations), stretch and record. `stretches` has a column of booleans for each."""
-    hits = _hits(days.astype(float).tobytes(), stretches.astype(bool).tobytes(), noise, reaches)
+def simulated_shares(days: Array, stretches: Array, noise: Noise, half_widths: tuple[float, ...]) -> Array:
+    """Simulate shares as (half-width in sds, stretch, record). `stretches` has a column of booleans for each."""
+    hits = _hits(days.astype(float).tobytes(), stretches.astype(bool).tobytes(), noise, half_widths)
     return np.asarray(hits / stretches.sum(axis=0)[:, None])
 
 
 # Bands for the same heads often have the same memory.
 @lru_cache(maxsize=32)
-def _hits(day_bytes: bytes, stretch_bytes: bytes, noise: Noise, reaches: tuple[float, ...]) -> Array:
+def _hits(day_bytes: bytes, stretch_bytes: bytes, noise: Noise, half_widths: tuple[float, ...]) -> Array:
     days = np.frombuffer(day_bytes)
     stretches = np.frombuffer(stretch_bytes, bool).reshape(len(days) - noise.earlier, -1)
     stretches = np.pad(stretches, ((noise.earlier, 0), (0, 0)))
     starts = _distinct(days, stretches, noise.alpha)
     rng = np.random.default_rng(0)
     # Single precision is twice as fast, and far finer than the chance in a share.
-    rate = np.exp(noise.doubt * rng.standard_normal(_RECORDS, np.float32)) / noise.alpha
+    rate = np.exp(noise.alpha_stderr * rng.standard_normal(_RECORDS, np.float32)) / noise.alpha
     shared = noise.shared * rng.standard_normal(_RECORDS, np.float32)
     error, total, squares, centre = np.zeros((4, _RECORDS), np.float32)
-    limits = np.array(reaches, np.float32)[:, None]
-    hits = np.zeros((stretches.shape[1], len(reaches), _RECORDS), np.min_scalar_type(len(days)))
+    limits = np.array(half_widths, np.float32)[:, None]
+    hits = np.zeros((stretches.shape[1], len(half_widths), _RECORDS), np.min_scalar_type(len(days)))
     counts = np.diff(starts, append=len(days)).tolist()
     steps = np.diff(days[starts], prepend=days[0]).tolist()
     for start, count, step in zip(starts.tolist(), counts, steps, strict=True):

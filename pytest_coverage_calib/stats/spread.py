@@ -20,15 +20,15 @@ def typical_spread(errors: Array, stderr: Array | None = None, at_bound: Array |
     if piled.all() or piled.sum() < max(3, _LEAST_PILE * len(errors)):
         return spread
     others = errors[~piled]
-    reach = _MAD_TO_SD * float(np.median(np.abs(others - np.median(errors))))
+    of_others = _MAD_TO_SD * float(np.median(np.abs(others - np.median(errors))))
     if stderr is not None:
         # A tight cluster, many standard errors from the pile, did not merely leave the bound.
-        reach = min(reach, max(3 * float(np.median(stderr[~piled])), robust_sd(others)) or reach)
-    return max(spread, reach)
+        of_others = min(of_others, max(3 * float(np.median(stderr[~piled])), robust_sd(others)) or of_others)
+    return max(spread, of_others)
 
 
 def _piled(errors: Array, stderr: Array | None) -> Array:
-    """Ties at either end: most fits do not say that they are on a bound."""
+    """Mark the ties at either end: most fits do not say that they are on a bound."""
     low, high = float(errors.min()), float(errors.max())
     tie = 1e-6 * (high - low) if stderr is None else 1e-3 * min(float(np.median(stderr)), high - low)
     ends = [errors <= low + tie, errors >= high - tie]

@@ -1,6 +1,6 @@
 """Works out how many stored runs must come out the same again for an answer to stand.
 
-A change that overturns an answer must reach a certain share of the runs on which that answer rests. If it does, r of
+A change that overturns an answer must affect a certain share of the runs on which that answer rests. If it does, r of
 them, drawn at random, all come out as stored with a chance of at most (1 - share) ** r.
 """
 
@@ -13,7 +13,7 @@ from ..values import Array
 
 
 class Support(NamedTuple):
-    """The runs on which an answer rests, as booleans, and the least share of them that a change must reach."""
+    """The runs on which an answer rests, as booleans, and the least share of them that a change must affect."""
 
     runs: Array
     share: float
@@ -34,12 +34,12 @@ def of_mean(room: Array, gap: float) -> Support:
     return Support(rests, gap / float(rests.mean() * room.max()) if rests.any() else 1.0)
 
 
-def of_bias(runs: int, gap: float, reach: float = math.inf) -> Support:
+def of_bias(runs: int, gap: float, largest_move: float = math.inf) -> Support:
     """Find the support of a bias that must move by `gap` standard deviations.
 
     Errors that move also widen the spread, so by Cantelli's inequality a share f moves the bias by sqrt(f / (1 - f))
     at most; half of that share allows for a change that picks its runs. A limit in units has no such bound, and takes
-    each error to move by `reach` standard deviations at most.
+    each error to move by `largest_move` standard deviations at most.
     """
-    share = min(0.5 / (1 + gap**-2), gap / reach if math.isfinite(reach) else 1.0) if gap > 1e-9 else 0.0
+    share = min(0.5 / (1 + gap**-2), gap / largest_move if math.isfinite(largest_move) else 1.0) if gap > 1e-9 else 0.0
     return Support(np.ones(runs, dtype=bool), share)

@@ -10,18 +10,18 @@ from .autoregression import ar1_innovations, ar1_series, decay, deviance, estima
 
 
 class Sizes(NamedTuple):
-    """Noise is `of_values` times a process whose innovations are multiplied by `of_innovations`.
+    """The sizes of noise that is `of_values` times a process whose innovations are multiplied by `of_innovations`.
 
-    `levelled` is the series with both taken out.
+    `equalised` is the series with both taken out.
     """
 
     of_innovations: Array
     of_values: Array
-    levelled: Array
+    equalised: Array
 
 
 def estimate_sizes(days: Array, series: Array, weights: Array) -> Sizes:
-    """Sizes go as a power of the positive `weights`: -1 if these are right, and 0 if they say nothing of the noise.
+    """Fit sizes as a power of the positive `weights`: -1 if these are right, 0 if they say nothing of the noise.
 
     The likelihood chooses the power, and whether it acts on the values, as a poorer instrument does, or on the
     innovations, as Pastas' noise models assume.
@@ -29,14 +29,14 @@ def estimate_sizes(days: Array, series: Array, weights: Array) -> Sizes:
     logs = np.log(weights) - np.log(weights).mean()  # Centred, so that the sizes drop out of the likelihood.
     ones = np.ones(len(series))
 
-    def level(point: Array, on_values: bool) -> Sizes:
+    def equalise(point: Array, on_values: bool) -> Sizes:
         left, sizes = decay(days, np.exp(point[0])), np.exp(point[1] * logs)
         if on_values:
             return Sizes(ones, sizes, series / sizes)
         return Sizes(sizes, ones, ar1_series(left, ar1_innovations(left, series) / sizes))
 
     def misfit(point: Array, on_values: bool) -> float:
-        return deviance(days, level(point, on_values).levelled, np.exp(point[0]))
+        return deviance(days, equalise(point, on_values).equalised, np.exp(point[0]))
 
     step = np.median(np.diff(days))
     start = np.array([np.log(max(estimate_alpha(days, series), step)), -0.5])
@@ -47,4 +47,4 @@ def estimate_sizes(days: Array, series: Array, weights: Array) -> Sizes:
     }
     # Where the two are as good, rounding must not choose.
     on_values = bool(fits[True].fun < fits[False].fun + 1)
-    return level(fits[on_values].x, on_values)
+    return equalise(fits[on_values].x, on_values)

@@ -25,13 +25,13 @@ def _first_global_seed(seed: int) -> int:
 
 _numpy_default_rng = np.random.default_rng
 _entropy: Any = np.random.bit_generator
-_in_charge: list["GlobalRandom"] = []
+_active: list["GlobalRandom"] = []
 
 
 def _default_rng(seed: Any = None) -> np.random.Generator:
     # A plain function, so that a module which imports it by name during one check works in and after others.
-    if seed is None and _in_charge:
-        return _in_charge[-1].next_unseeded()
+    if seed is None and _active:
+        return _active[-1].next_unseeded()
     return _numpy_default_rng(seed)
 
 
@@ -46,11 +46,11 @@ class GlobalRandom:
         self._start(0, (0,))
         # The second is where any other generator that is given no seed gets one.
         np.random.default_rng, _entropy.randbits = _default_rng, self._bits
-        _in_charge.append(self)
+        _active.append(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _in_charge.remove(self)
+        _active.remove(self)
         python_state, numpy_state, np.random.default_rng, _entropy.randbits = self._before
         random.setstate(python_state)
         np.random.set_state(numpy_state)
@@ -68,7 +68,7 @@ class GlobalRandom:
         self._forks += 1
 
     def become_child(self) -> None:
-        """As without us, a child has new streams for all but `numpy.random`, whose repeats are the user's own fault."""
+        """Give a forked child new streams, as without us, except `numpy.random`: its repeats are the user's fault."""
         self._start(self._seed, (*self._lineage, self._forks))
         random.seed(self._bits(128))
 
@@ -80,13 +80,13 @@ class GlobalRandom:
 
 
 def _before_fork() -> None:
-    if _in_charge:
-        _in_charge[-1].count_fork()
+    if _active:
+        _active[-1].count_fork()
 
 
 def _after_fork() -> None:
-    if _in_charge:
-        _in_charge[-1].become_child()
+    if _active:
+        _active[-1].become_child()
 
 
 if hasattr(os, "register_at_fork"):

@@ -78,7 +78,7 @@ _recent: deque[tuple[Recipe, list[Any], Aquifer]] = deque(maxlen=4)
 
 
 def aquifer_for(recipe: Recipe, rain: Any, evap: Any, times: Any) -> Aquifer:
-    """Computed once while the inputs' contents stay the same."""
+    """Simulate the heads without noise, only once while the inputs' contents stay the same."""
     contents = [part for given in (rain, evap, times) for part in _contents(given)]
     for known_recipe, known_contents, aquifer in tuple(_recent):
         if known_recipe == recipe and all(map(_same, known_contents, contents)):

@@ -16,7 +16,7 @@ Noise: TypeAlias = Callable[[np.random.Generator, Any], Any] | None
 
 
 def as_days(times: Any) -> Array:
-    """Dates become days since the first; numbers are days already."""
+    """Turn dates into days since the first; numbers are days already."""
     values = np.asarray(times)
     if values.dtype.kind in "OUS":
         import pandas as pd

@@ -9,7 +9,7 @@ from ..values import CalibError
 
 
 def tidy_times(what: str, times: Any) -> pd.DatetimeIndex:
-    """Clock times without a zone, in nanoseconds: with any other unit Pastas 1.x fits wrongly, and silently."""
+    """Read dates as clock times without a zone, in nanoseconds: in other units Pastas 1.x silently fits wrongly."""
     index = pd.Index(times)
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
@@ -29,7 +29,7 @@ def tidy_times(what: str, times: Any) -> pd.DatetimeIndex:
 
 
 def tidy_stress(what: str, stress: Any) -> pd.Series:
-    """Sorted, each time once, in regular steps and with no value missing."""
+    """Read a stress as a sorted series with each time once, in regular steps and with no value missing."""
     if isinstance(stress, pd.DataFrame):
         if stress.shape[1] != 1:
             raise CalibError(f"{what} has the columns {stress.columns.tolist()}. Pass one of them.")
@@ -77,7 +77,7 @@ def frequency(index: pd.DatetimeIndex) -> str:
 
 
 def between(series: Any, tmin: Any, tmax: Any) -> Any:
-    """As pandas slices: tmax="1999" takes in all of 1999."""
+    """Cut a series to a window as pandas slices: tmax="1999" takes in all of 1999."""
     try:
         return series.loc[_bound(tmin) : _bound(tmax)]
     except (TypeError, ValueError, KeyError):

@@ -21,7 +21,7 @@ def span(times: pd.DatetimeIndex | tuple[pd.Timestamp, pd.Timestamp]) -> str:
 
 
 def head_times(given: Any) -> pd.DatetimeIndex:
-    """Of a series of heads, those with a value."""
+    """Read `times=` as sorted dates; of a series of heads, those with a value."""
     if isinstance(getattr(given, "index", None), pd.DatetimeIndex):
         given = given.dropna().index
     if np.ndim(given) != 1 or not 2 < len(given) <= MOST_TIMES:
@@ -33,7 +33,7 @@ def head_times(given: Any) -> pd.DatetimeIndex:
 
 
 def require_within_stresses(model: pastas_api.Model, times: pd.DatetimeIndex, original: Original) -> None:
-    """Past its end Pastas would fill in a stress, silently. It may do so where it did for the original's heads."""
+    """Refuse heads past a stress's end, where Pastas silently fills it in, unless it did so for the original's."""
 
     def ends_of(stress: pastas_api.Stress) -> list[pd.Timestamp]:
         return list(stress.series.series_original.dropna().index[[0, -1]])
@@ -49,7 +49,7 @@ def require_within_stresses(model: pastas_api.Model, times: pd.DatetimeIndex, or
 
 
 def other_stresses(original: Original, given: Any, times: pd.DatetimeIndex) -> dict[int, pd.Series]:
-    """By their position among the model's stresses."""
+    """Read `stresses=` as series, by their position among the model's stresses."""
     if not isinstance(given, Mapping):
         raise CalibError(f"stresses= is a {type(given).__name__}. Write {{name: series}}.")
     stresses, found = pastas_api.stresses_of(original.solved), {}
@@ -62,10 +62,10 @@ def other_stresses(original: Original, given: Any, times: pd.DatetimeIndex) -> d
 
 
 def _positions(stresses: list[pastas_api.Stress], name: str, own_name: object) -> list[int]:
-    """A series goes by its name, by its role or by its stress model."""
+    """Find the stresses that `name` means. A series goes by its name, by its role or by its stress model."""
     if found := [position for position, one in enumerate(stresses) if one.series.name == name]:
         return found
-    found = [position for position, one in enumerate(stresses) if name in (one.part, one.role)]
+    found = [position for position, one in enumerate(stresses) if name in (one.stress_model, one.role)]
     found = [position for position in found if stresses[position].series.name == own_name] or found
     if len(found) != 1:
         names = [repr(stresses[position].series.name) for position in found or range(len(stresses))]

@@ -32,8 +32,8 @@ class Variant(Original):
         self.settings = base.settings | pastas_api.solve_settings(template)
 
 
-class Source(Variant):
-    """What the heads come from."""
+class TrueModel(Variant):
+    """The variant that the heads come from."""
 
     def __init__(self, base: Original, times: pd.DatetimeIndex | None, stresses: dict[int, pd.Series]) -> None:
         super().__init__(base, deepcopy(base._template), times)
@@ -55,7 +55,7 @@ class Source(Variant):
 
 
 def _placeholder(base: Original, times: pd.DatetimeIndex, window: tuple[pd.Timestamp, pd.Timestamp]) -> pd.Series:
-    """Pastas takes the time of day of its steps from the heads, if no stress has one."""
+    """Constant heads at these times: Pastas takes the time of day of its steps from the heads, if no stress has one."""
     index = times.union(pd.DatetimeIndex(window).as_unit("ns"))
     return pd.Series(base.clean.mean(), index, name=base.clean.name)
 
@@ -67,7 +67,7 @@ class Design(NamedTuple):
 
 
 class _Request:
-    """Equal if their contents are, so that a design is prepared once in a process."""
+    """The alterations asked for, equal if their contents are, so that a design is prepared once in a process."""
 
     def __init__(self, original: Original, times: Any, stresses: Any, fit_as: Any) -> None:
         self.original, self.times = original, None if times is None else head_times(times)
@@ -105,7 +105,7 @@ def _prepared(request: _Request) -> Design:
         if times is not None:
             require_within_stresses(original.solved, times, original)
         is_same = times is None and not request.stresses
-        source = original if is_same else Source(original, times, request.stresses)
+        source = original if is_same else TrueModel(original, times, request.stresses)
         if request.stresses:
             names = [
                 repr(pastas_api.stresses_of(original.solved)[position].series.name) for position in request.stresses
@@ -118,7 +118,7 @@ def _prepared(request: _Request) -> Design:
         fitted = Variant(source, pastas_api.unsolved_copy(original._template if other is None else other), times)
         if other is not None:
             fitted.settings, fitted.free = pastas_api.solve_settings(fitted._template), pastas_api.free_names(other)
-            shared = [name for name in fitted.free if name in original.free and name not in original.noise_names]
+            shared = [name for name in fitted.free if name in original.physical]
             rest = [name for name in pastas_api.physical_names(other) if name not in shared]
             but = f", so {listed(rest, 12)} cannot be judged" if rest else ""
             said.append(f"they are fitted as {other.name!r}, which shares {listed(shared, 12) or 'no parameter'}{but}")
@@ -128,13 +128,14 @@ def _prepared(request: _Request) -> Design:
 
 
 def _require_same_names(model: pastas_api.Model, other: pastas_api.Model) -> None:
-    """A stress model that was only renamed would go unjudged."""
+    """Refuse a stress model that was only renamed, which would go unjudged."""
     for own, theirs in product(pastas_api.stresses_of(model), pastas_api.stresses_of(other)):
-        is_renamed = own.part not in other.stressmodels and theirs.part not in model.stressmodels
+        is_renamed = own.stress_model not in other.stressmodels and theirs.stress_model not in model.stressmodels
         if is_renamed and own.series.name == theirs.series.name:
             raise CalibError(
-                f"The stress {own.series.name!r} is in {own.part!r} of the model, but in {theirs.part!r} of fit_as, so "
-                f"none of its parameters would be judged. Name it {own.part!r} in both."
+                f"The stress {own.series.name!r} is in {own.stress_model!r} of the model, but in "
+                f"{theirs.stress_model!r} of fit_as, so none of its parameters would be judged. Name it "
+                f"{own.stress_model!r} in both."
             )
 
 

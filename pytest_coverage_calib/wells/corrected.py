@@ -42,7 +42,7 @@ def run_here(profiler: Profiler, calls: list[Call]) -> list[Any]:
 def correct(
     original: Original, names: list[str], quantities: dict[str, Quantity], level: float, seed: int, run: Run = run_here
 ) -> dict[str, Corrected]:
-    """`names` are free parameters and quantities."""
+    """Find the corrected interval of each of `names`, which are free parameters and quantities."""
     with pastas_api.quietly():
         likelihood = Likelihood(original, quantities)
         stepwise = [
@@ -51,14 +51,14 @@ def correct(
         refused = dict.fromkeys(stepwise, Corrected(math.nan, math.nan, _STEPWISE))
         if not (names := [name for name in names if name not in refused]):
             return refused
-        start, rough = likelihood.stored, half_width(level) ** 2
+        start, chi2 = likelihood.stored, half_width(level) ** 2
         for _ in range(_MOST_RESTARTS):
             profiler = Profiler(likelihood, names, start)
             try:
                 calls: list[Call] = [methodcaller("trial", noise) for noise in profiler.twins(seed, TWINS).T]
                 linear, *found = run(profiler, [methodcaller("linear_trials", seed), *calls])
                 factors = map(profile.inflation, np.transpose(found), linear.T)
-                critical = {name: rough * factor for name, factor in zip(names, factors, strict=True) if factor >= 1}
+                critical = {name: chi2 * factor for name, factor in zip(names, factors, strict=True) if factor >= 1}
                 ends = dict(
                     zip(critical, run(profiler, [methodcaller("ends", *one) for one in critical.items()]), strict=True)
                 )

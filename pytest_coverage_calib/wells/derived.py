@@ -12,7 +12,7 @@ from ..fits.derived import derive
 from ..synthetic.truth import Truth
 from ..values import CalibError, Estimate, Fit, Stated
 from .original import Original
-from .quantities import WITH_NOISE, Quantity, State, check_quantities, quantities_of
+from .quantities import WITH_NOISE, ModelState, Quantity, check_quantities, quantities_of
 from .residual_noise import estimate_noise
 
 
@@ -25,7 +25,7 @@ def _as_functions(
 
     def value(quantity: Quantity, given: pd.Series) -> float:
         values = given.reindex(fixed.index).fillna(fixed).to_numpy(dtype=float)
-        return quantity.function(State(model, np.fmin(np.fmax(values, lowest), highest), sigma, alpha))
+        return quantity.function(ModelState(model, np.fmin(np.fmax(values, lowest), highest), sigma, alpha))
 
     return {name: partial(value, quantity) for name, quantity in quantities.items()}
 
@@ -48,9 +48,9 @@ def true_values(model: pastas_api.Model, quantities: dict[str, Quantity], truth:
 def derive_from_model(
     model: pastas_api.Model, given: Any, truth: Mapping[str, Any], level: float, burn: int | None
 ) -> tuple[Fit, Any]:
-    """As `derive`, with ready-made quantities too."""
-    source = getattr(truth, "model", None)
-    if isinstance(given, Mapping) and all(map(callable, given.values())) and source is None:
+    """Estimate a model's quantities and their true values as `derive` does, for ready-made ones too."""
+    true_model = getattr(truth, "model", None)
+    if isinstance(given, Mapping) and all(map(callable, given.values())) and true_model is None:
         check_quantities({name: function for name, function in given.items() if name not in truth})
         return derive(model, given, truth, level, burn)
     quantities, noise = quantities_of(model, given), None
@@ -58,19 +58,19 @@ def derive_from_model(
         residuals = model.residuals()
         noise = estimate_noise(residuals, np.ones(len(residuals)), None).process
     functions = _as_functions(quantities, model, noise, model.parameters["optimal"])
-    if source is None:
+    if true_model is None:
         return derive(model, functions, true_values(model, quantities, truth), level, burn)
-    true = true_values(source, of_source := quantities_of(source, given), truth)
-    if unshared := [name for name in quantities if name not in of_source]:
+    true = true_values(true_model, of_truth := quantities_of(true_model, given), truth)
+    if unshared := [name for name in quantities if name not in of_truth]:
         raise CalibError(
-            f"The fit has {unshared[0]}, but the model that the heads came from has {', '.join(of_source)}. Give their "
+            f"The fit has {unshared[0]}, but the model that the heads came from has {', '.join(of_truth)}. Give their "
             "stress models the same names, or write a function of your own."
         )
     return derive(model, functions, {name: true[name] for name in quantities}, level, burn)
 
 
 def stated_quantities(original: Original, quantities: dict[str, Quantity]) -> dict[str, Stated]:
-    """By the delta method, at the stored optimum and with the stored standard errors."""
+    """Estimate the quantities by the delta method, at the stored optimum and with the stored standard errors."""
     if not quantities:
         return {}
     pcov = np.asarray(original.solved.solver.pcov, dtype=float)

@@ -12,7 +12,7 @@ def digest_of(*parts: Any) -> str:
 
 
 def _feed(digest: Any, value: Any) -> None:
-    """By what a value can do, so that a file's digest needs no pandas."""
+    """Add a value to the digest by what it can do, so that a file's digest needs no pandas."""
     if isinstance(value, bytes):
         digest.update(value)
     elif hasattr(value, "to_numpy"):

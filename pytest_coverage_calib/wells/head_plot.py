@@ -13,7 +13,7 @@ _MOST_POINTS = 300
 def head_plot(
     heads: pd.Series, fit: pd.Series, band: pd.DataFrame | None, split: pd.Timestamp | None
 ) -> dict[str, Any]:
-    """Heads are thinned blind to their values, so that misses keep their share."""
+    """Gather the lines to draw. Heads are thinned blind to their values, so that misses keep their share."""
     shown = _thinned(heads.dropna(), _MOST_POINTS)
     return {
         "heads": _line(shown),

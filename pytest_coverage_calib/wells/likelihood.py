@@ -13,7 +13,7 @@ from ..stats.autoregression import ar1_innovations, decay
 from ..synthetic.noise import as_days
 from ..values import Array
 from .original import Original
-from .quantities import Quantity, State
+from .quantities import ModelState, Quantity
 
 # Pastas cuts a response off at a whole day. A longer step would often cross one, and take the jump for a slope.
 _STEP = 1e-7
@@ -21,7 +21,7 @@ _KEPT = 200
 
 
 def _finite(slopes: list[Any]) -> Array:
-    """Where a step cannot be simulated, there is no slope to follow."""
+    """Set slopes that are not finite to 0: where a step cannot be simulated, there is none to follow."""
     return np.asarray(np.nan_to_num(slopes, posinf=0, neginf=0))
 
 
@@ -30,7 +30,7 @@ class Likelihood:
 
     A parameter that keeps its sign goes by its log, along which a gain and a slow response trade off in a line.
     The others are in units of about their standard error. In the place of the constant, which must make up for every
-    change in the others, is the mean `level` of the heads.
+    change in the others, is the mean of the heads.
     """
 
     def __init__(self, original: Original, quantities: dict[str, Quantity]) -> None:
@@ -45,15 +45,15 @@ class Likelihood:
         self._optimum = original.optimum.to_numpy()
         self._places, own = table.index.get_indexer(self.names), table.loc[self.names]
         unbounded = [name for name in self.names if name in constant and own.loc[name, ["pmin", "pmax"]].isna().all()]
-        self.level = self.names.index(unbounded[0]) if unbounded and not model.transform else None
+        self._constant = self.names.index(unbounded[0]) if unbounded and not model.transform else None
         self.bounds = own["pmin"].fillna(-np.inf).to_numpy(), own["pmax"].fillna(np.inf).to_numpy()
         self._sign = (self.bounds[0] > 0) * 1.0 - (self.bounds[1] < 0)
         stored = original.optimum[self.names].to_numpy()
         size = np.maximum(np.abs(stored), 1e-2)
         self._unit = 3 * np.clip(np.nan_to_num(own["stderr"].to_numpy(), nan=np.inf), 1e-5 * size, np.maximum(size, 1))
 
-        if self.level is not None:
-            self._unit[self.level] = original.residuals.std() or 1
+        if self._constant is not None:
+            self._unit[self._constant] = original.residuals.std() or 1
 
         self.times = original.residuals.index
         self.days, self._weights = as_days(self.times), original.weights_at(self.times)
@@ -73,7 +73,7 @@ class Likelihood:
 
     def target(self, name: str) -> int | str:
         """The coordinate that stands for this name alone, if there is one."""
-        return place if name in self.names and (place := self.names.index(name)) != self.level else name
+        return place if name in self.names and (place := self.names.index(name)) != self._constant else name
 
     def on(self, heads: Array) -> Self:
         other = copy(self)
@@ -81,17 +81,17 @@ class Likelihood:
         return other
 
     def point(self, parameters: Array, alpha: float) -> Array:
-        """The inverse of `parameters`."""
+        """The coordinates of these free parameters and this decay time: the inverse of `parameters`."""
         free = np.array(parameters, dtype=float)
-        if self.level is not None:
-            free[self.level] += self._remembered(free)[1]
+        if self._constant is not None:
+            free[self._constant] += self._cached(free)[1]
         return np.asarray(np.clip(np.append(self._coordinates(free), math.log(alpha)), self.lower, self.upper))
 
     def parameters(self, x: Array) -> Array:
-        """The free ones, in their own units."""
+        """The free parameters at these coordinates, in their own units."""
         values = self._scaled(x)
-        if self.level is not None:
-            values[self.level] -= self._remembered(values)[1]
+        if self._constant is not None:
+            values[self._constant] -= self._cached(values)[1]
         return values
 
     def on_bounds(self, x: Array) -> list[str]:
@@ -101,11 +101,11 @@ class Likelihood:
     def fitted(self, x: Array) -> Array:
         return np.asarray(np.interp(self._at, self._grid, self._simulation(x)))
 
-    def state(self, x: Array) -> State:
+    def state(self, x: Array) -> ModelState:
         alpha = math.exp(x[-1])
         innovations = ar1_innovations(decay(self.days, alpha), self.heads - self.fitted(x))[self._weights > 0]
         sigma = float(np.linalg.norm(innovations)) / math.sqrt(self.size)
-        return State(
+        return ModelState(
             self.original.solved, self._with_fixed(self.parameters(x)), sigma, alpha, partial(self._simulation, x)
         )
 
@@ -114,12 +114,12 @@ class Likelihood:
 
     def jacobian(self, x: Array, columns: Array) -> Array:
         here = self.residuals(x)
-        slopes = [(self.residuals(moved) - here) / step for moved, step in map(partial(self._beside, x), columns)]
+        slopes = [(self.residuals(moved) - here) / step for moved, step in map(partial(self._nudged, x), columns)]
         return _finite(slopes).T
 
     def slopes(self, x: Array) -> Array:
-        """Of the fitted heads, in each coordinate but the last."""
-        beside = (self._beside(x, column) for column in range(len(x) - 1))
+        """The slopes of the fitted heads, in each coordinate but the last."""
+        beside = (self._nudged(x, column) for column in range(len(x) - 1))
         return _finite([(self.fitted(moved) - self.fitted(x)) / step for moved, step in beside]).T
 
     def quantity(self, name: str, x: Array) -> float:
@@ -128,16 +128,16 @@ class Likelihood:
         return self.quantities[name].function(self.state(x))
 
     def gradient(self, name: str, x: Array) -> Array:
-        here, beside = self.quantity(name, x), map(partial(self._beside, x), range(len(x)))
+        here, beside = self.quantity(name, x), map(partial(self._nudged, x), range(len(x)))
         return _finite([(self.quantity(name, moved) - here) / step for moved, step in beside])
 
-    def _beside(self, x: Array, column: int) -> tuple[Array, float]:
+    def _nudged(self, x: Array, column: int) -> tuple[Array, float]:
         moved, step = x.copy(), _STEP if x[column] + _STEP <= self.upper[column] else -_STEP
         moved[column] += step
         return moved, step
 
     def whitened(self, residuals: Array, log_alpha: float) -> Array:
-        """As Pastas' ArNoiseModel, so that their sum of squares is all of the likelihood."""
+        """Whiten residuals as Pastas' ArNoiseModel does, so that their sum of squares is all of the likelihood."""
         left = decay(self.days, math.exp(log_alpha))
         determinant = math.exp(float(np.log1p(-left * left).sum()) / (2 * len(left)))
         return np.asarray((ar1_innovations(left, residuals).T * (self._weights * (determinant / self._scale))).T)
@@ -158,17 +158,17 @@ class Likelihood:
         return np.asarray(values)
 
     def _simulation(self, x: Array) -> Array:
-        simulation, mean = self._remembered(values := self._scaled(x))
-        return simulation if self.level is None else simulation + (values[self.level] - mean)
+        simulation, mean = self._cached(values := self._scaled(x))
+        return simulation if self._constant is None else simulation + (values[self._constant] - mean)
 
-    def _remembered(self, free: Array) -> tuple[Array, float]:
-        """A simulation without the level, and its mean at the heads.
+    def _cached(self, free: Array) -> tuple[Array, float]:
+        """A simulation without the constant, and its mean at the heads.
 
-        Most steps change only the noise or the level, and every twin starts in one place.
+        Most steps change only the noise or the constant, and every twin starts in one place.
         """
         values = self._with_fixed(free)
-        if self.level is not None:
-            values[self._places[self.level]] = 0
+        if self._constant is not None:
+            values[self._places[self._constant]] = 0
         if (found := self._simulations.pop(key := values.tobytes(), None)) is None:
             try:
                 simulation = self.original.solved.simulate(values).to_numpy()

@@ -13,11 +13,11 @@ from ..values import Array, CalibError
 from .reproduction import distances, optimum_difference, stderr_difference
 from .residual_noise import ResidualNoise, estimate_noise
 from .stated import require_solved, stated_by
-from .window import TICK, hold_open
+from .window import TICK, pad_to_window
 
 
 class Original:
-    """Never changes the model that it is given."""
+    """A solved model's optimum, heads and settings, from which twins are made. It never changes that model."""
 
     def __init__(self, model: pastas_api.Model, source: str, solve: Mapping[str, Any]) -> None:
         require_solved(model, source)
@@ -26,7 +26,7 @@ class Original:
         self.source = source
         self.optimum: pd.Series = stored["optimal"]
         self.noise_model = pastas_api.noise_model_of(model)
-        self.noise_names: list[str] = list(model.noisemodel.parameters.index) if self.noise_model else []
+        self.noise_names = pastas_api.noise_names(model)
         self._stored = stored
         self._saved_by = pastas_api.saved_by(model)
         self._template = pastas_api.unsolved_copy(model)
@@ -43,7 +43,12 @@ class Original:
     def with_heads(self, heads: pd.Series, tmax: pd.Timestamp | None = None) -> pastas_api.Model:
         """An unsolved copy on these heads, which keeps the stored window or the part of it up to `tmax`."""
         start, end = self._window
-        return pastas_api.copy_with_heads(self._template, hold_open(heads, start, tmax or end, self._simulation))
+        return pastas_api.copy_with_heads(self._template, pad_to_window(heads, start, tmax or end, self._simulation))
+
+    @property
+    def physical(self) -> list[str]:
+        """The free parameters that are not the noise model's."""
+        return [name for name in self.free if name not in self.noise_names]
 
     @property
     def start(self) -> pd.Series:
@@ -51,8 +56,7 @@ class Original:
 
     @property
     def starts_at_optimum(self) -> bool:
-        names = [name for name in self.free if name not in self.noise_names]
-        stderr = pastas_api.parameter_table(self.solved)["stderr"]
+        names, stderr = self.physical, pastas_api.parameter_table(self.solved)["stderr"]
         return bool((distances(self.start[names], self.optimum[names], stderr[names]) < 1).all())
 
     @property
@@ -60,7 +64,7 @@ class Original:
         return bool(self._window != (self.observed.index[0], self.observed.index[-1]))
 
     def weights_at(self, times: pd.DatetimeIndex) -> Array:
-        """As Pastas reads them: 1 where none is given, and the sign has no effect."""
+        """The weights at these times, as Pastas reads them: 1 where none is given, and the sign has no effect."""
         weights = self.settings.get("weights")
         return np.ones(len(times)) if weights is None else np.abs(weights.reindex(times).fillna(1).to_numpy(float))
 
@@ -110,7 +114,7 @@ class Original:
         free = pastas_api.free_names(copy)
         stored, found = self._stored.loc[free], pastas_api.parameter_table(copy).loc[free]
         installed = pastas_api.version()
-        exact = self._saved_by == installed and pastas_api.can_stay(copy)
+        exact = self._saved_by == installed and pastas_api.can_solve_in_place(copy)
         what, difference = "optimum", optimum_difference(stored, found)
         if not difference and stderr_difference(stored, found, exact=exact):
             # A solve that stops a little way off has other slopes, so take them at the stored optimum itself.

@@ -19,7 +19,7 @@ _STREAM = 17
 
 
 class Profiler:
-    """Twins have its optimum as their truth."""
+    """Finds a likelihood's optimum, the ratios of twins that have it as their truth, and the ends of intervals."""
 
     def __init__(self, likelihood: Likelihood, names: list[str], start: Array) -> None:
         self.likelihood, self.best = likelihood, profile.fit(likelihood, start)
@@ -36,7 +36,7 @@ class Profiler:
         }
 
     def twins(self, seed: int, count: int) -> Array:
-        """The noise of each, in a column. The first ones are the same for any count."""
+        """Draw the noise of each twin, in a column. The first ones are the same for any count."""
         innovations = stream(seed, _STREAM).standard_normal((count, len(self._clean))).T
         return self._noise.coloured(innovations, self.likelihood.days)
 
@@ -56,7 +56,7 @@ class Profiler:
         return profile.linear_ratios(whiten, likelihood.slopes(x), gradients, self.twins(seed, count), steps)
 
     def ends(self, name: str, critical: float) -> list[profile.End]:
-        """The lower and the upper, with their values in the parameter's own units."""
+        """Find the lower and the upper end of an interval, with their values in the parameter's own units."""
         target = self.targets[name]
         ends = [profile.end_of(self.likelihood, self.best, target, side, critical) for side in (-1, 1)]
         if isinstance(target, int):

@@ -22,7 +22,7 @@ _EXTREMES, _READINGS = 3, 24
 
 
 @dataclass
-class State:
+class ModelState:
     """A model at some values of all its parameters, with AR(1) noise of this size and decay time."""
 
     model: pastas_api.Model
@@ -37,7 +37,7 @@ class State:
 
 
 class Quantity(NamedTuple):
-    function: Callable[[State], float]
+    function: Callable[[ModelState], float]
     meaning: str = ""
 
 
@@ -67,7 +67,7 @@ def quantities_of(model: pastas_api.Model, given: Any, *, may_lack: bool = False
         if name in names:
             raise CalibError(f"The quantity {name} has the name of a parameter. Give it another.")
         if function:
-            found[name] = Quantity(partial(_own, name, function, names))
+            found[name] = Quantity(partial(_users_quantity, name, function, names))
         elif made := _MAKERS[name](model):
             found |= {name if len(made) == 1 else f"{name}_{part}": quantity for part, quantity in made.items()}
         elif not may_lack:
@@ -79,11 +79,11 @@ def why_lacking(name: str) -> str:
     return f"This model has none: that needs {_NEEDS.get(name, 'a parameter that it lacks')}."
 
 
-def _own(name: str, function: Callable[[Any], Any], names: Any, state: State) -> float:
+def _users_quantity(name: str, function: Callable[[Any], Any], names: Any, state: ModelState) -> float:
     return call_quantity(name, function, pd.Series(state.values, names, copy=True))
 
 
-def _own_part(model: pastas_api.Model, name: str) -> Array:
+def _indices(model: pastas_api.Model, name: str) -> Array:
     return np.asarray(model.parameters.index.get_indexer(model.stressmodels[name].parameters.index))
 
 
@@ -99,7 +99,7 @@ def _extreme(sign: int, model: pastas_api.Model) -> dict[str, Quantity]:
     at, steps = (np.asarray((times - grid[0]) / pd.Timedelta(days=1)) for times in (dates, grid))
     innovations = stream(0).standard_normal((len(dates), _NOISE_SERIES))
 
-    def value(state: State) -> float:
+    def value(state: ModelState) -> float:
         # The same series every time, each with both signs, so that this is smooth and nearly exact.
         noise = state.sigma * ar1_series(decay(as_days(at), state.alpha), innovations).T
         heads = sign * np.interp(at, steps, state.simulation) + np.vstack([noise, -noise])
@@ -109,12 +109,12 @@ def _extreme(sign: int, model: pastas_api.Model) -> dict[str, Quantity]:
 
 
 def _response_times(model: pastas_api.Model) -> dict[str, Quantity]:
-    def value(name: str, part: Array, well: dict[str, int], state: State) -> float:
+    def value(name: str, part: Array, well: dict[str, int], state: ModelState) -> float:
         return pastas_api.response_time(state.model, name, state.values[part], 0.95, **well)
 
     return {
         label: Quantity(
-            partial(value, name, _own_part(model, name), well), f"The days in which {label} has 95% of its effect."
+            partial(value, name, _indices(model, name), well), f"The days in which {label} has 95% of its effect."
         )
         for name in pastas_api.with_response(model)
         for label, well in pastas_api.responses_of(model, name).items()
@@ -122,24 +122,22 @@ def _response_times(model: pastas_api.Model) -> dict[str, Quantity]:
 
 
 def _recharges(model: pastas_api.Model) -> dict[str, Quantity]:
-    def value(name: str, part: Array, state: State) -> float:
+    def value(name: str, part: Array, state: ModelState) -> float:
         return 365.25 * float(state.model.get_stress(name, p=state.values[part]).mean())
 
     return {
-        name: Quantity(
-            partial(value, name, _own_part(model, name)), "The mean in a year, in the rain's unit of length."
-        )
+        name: Quantity(partial(value, name, _indices(model, name)), "The mean in a year, in the rain's unit of length.")
         for name, one in model.stressmodels.items()
         if pastas_api.is_a(one, "RechargeModel") and not pastas_api.is_a(one, "TarsoModel")
     }
 
 
 def _drawdowns(model: pastas_api.Model) -> dict[str, Quantity]:
-    def value(name: str, part: Array, state: State) -> float:
+    def value(name: str, part: Array, state: ModelState) -> float:
         return -float(state.model.get_contribution(name, p=state.values[part]).mean())
 
     return {
-        name: Quantity(partial(value, name, _own_part(model, name)), f"The mean lowering by {name} over the record.")
+        name: Quantity(partial(value, name, _indices(model, name)), f"The mean lowering by {name} over the record.")
         for name in pastas_api.pumping(model)
     }
 

@@ -97,7 +97,7 @@ def _limits_at(band: pd.DataFrame, times: pd.DatetimeIndex) -> Array:
 
 
 def _on_one_clock(index: Any, own_index: Any) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex, Any]:
-    """In UTC if both have a zone, which is then returned as the heads have it; else as their clocks read."""
+    """Put heads and band on one clock: UTC if both have a zone, and the heads' is returned too; else as they read."""
     zone = getattr(index, "tz", None) if getattr(own_index, "tz", None) else None
     if zone is not None:
         index, own_index = index.tz_convert("UTC"), own_index.tz_convert("UTC")

@@ -13,7 +13,7 @@ _ONE_DIFFERS = 1.25
 
 
 def distances(values: pd.Series, optimum: pd.Series, stderr: pd.Series) -> pd.Series:
-    """In standard errors, which for a parameter that the data cannot identify may be 0."""
+    """How far values lie from the optimum, in standard errors, which may be 0 for an unidentified parameter."""
     return ((values - optimum).abs() / np.fmax(stderr, _RESOLUTION * optimum.abs())).fillna(0)
 
 
@@ -31,7 +31,7 @@ def optimum_difference(stored: pd.DataFrame, found: pd.DataFrame) -> str | None:
 
 
 def stderr_difference(stored: pd.DataFrame, found: pd.DataFrame, *, exact: bool) -> str | None:
-    """Another estimator changes most standard errors, or a firm one by much.
+    """Say how the standard errors differ, if as under another estimator: most of them, or a firm one by much.
 
     Those of parameters that are on a bound or barely identified also change with the last digits of the data.
     `exact` says that the same code can compute them again at the same point.

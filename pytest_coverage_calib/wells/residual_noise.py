@@ -17,6 +17,7 @@ from ..stats.autoregression import (
     estimate_arma,
     previous,
 )
+from ..stats.scale import root_mean_square
 from ..stats.unequal_noise import estimate_sizes
 from ..synthetic.noise import AR1, ARMA11, as_days
 from ..values import Array
@@ -48,7 +49,7 @@ class ResidualNoise:
         return self.coloured(rng.standard_normal(len(times)), times)
 
     def coloured(self, innovations: Array, times: Any) -> Array:
-        """Of one series, or of one in each column."""
+        """Turn innovations into this noise, for one series or one in each column."""
         return (self.of_values * self.process.colour((self.of_innovations * innovations.T).T, times).T).T
 
     def wild(self, rng: np.random.Generator, times: Any) -> Array:
@@ -65,7 +66,7 @@ class ResidualNoise:
 
 
 def estimate_noise(residuals: Any, weights: Array, assumed: AssumedNoise | None) -> ResidualNoise:
-    """No noise model does not mean white noise, and a noise model counts only as far as the residuals agree."""
+    """Estimate the noise: no noise model does not mean white, and one counts only as far as the residuals agree."""
     days, values = as_days(residuals.index), residuals.to_numpy()
     arma = assumed is not None and assumed.beta is not None
     if np.ptp(weights):
@@ -93,20 +94,16 @@ def _estimated(days: Array, values: Array, arma: bool) -> AR1:
 
 def _process(days: Array, values: Array, alpha: float, beta: float | None) -> AR1:
     if beta is None:
-        return AR1(_rms(ar1_innovations(decay(days, alpha), values)), alpha=alpha)
-    return ARMA11(_rms(values), alpha=alpha, beta=beta)
+        return AR1(root_mean_square(ar1_innovations(decay(days, alpha), values)), alpha=alpha)
+    return ARMA11(root_mean_square(values), alpha=alpha, beta=beta)
 
 
 def _weighted(days: Array, values: Array, weights: Array, arma: bool) -> ResidualNoise:
     used = weights > 0
     sizes = estimate_sizes(days[used], values[used], weights[used])
-    process = _estimated(days[used], sizes.levelled, arma)
+    process = _estimated(days[used], sizes.equalised, arma)
     of_innovations, of_values = np.ones((2, len(values)))
     of_innovations[used], of_values[used] = sizes.of_innovations, sizes.of_values
     if not used.all():  # Often outliers, which a noise model still carries into the next head.
-        of_values[~used] = _rms(values[~used]) / process.sigma or 1
+        of_values[~used] = root_mean_square(values[~used]) / process.sigma or 1
     return ResidualNoise(process, days, values, of_innovations, of_values)
-
-
-def _rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(values**2)))

@@ -15,7 +15,7 @@ from .original import Original
 
 
 class Sampled(Original):
-    """It is not solved again on the real heads, which would take as long as a replicate and end elsewhere."""
+    """An original from Emcee, not solved again on its heads: that would take a replicate's time and end elsewhere."""
 
     def __init__(self, model: pastas_api.Model, source: str, solve: Mapping[str, Any], burn: int | None) -> None:
         read_sampled_model(model, burn)
@@ -59,7 +59,7 @@ def at_values(original: Original, values: pd.Series) -> Original:
 
 
 def noise_of_likelihood(values: pd.Series, source: str) -> Any:
-    """Pastas' likelihoods have the variance of the innovations and, for AR(1), the share that one head passes on."""
+    """Make the noise of a Pastas likelihood from its innovations' variance and, for AR(1), the share passed on."""
     own = {str(name).rpartition("_")[2]: value for name, value in values.items()}
     if "var" not in own:
         raise CalibError(f"The likelihood of {source} samples no variance, so its noise is unknown. Pass noise=.")

@@ -12,7 +12,7 @@ def require_solved(model: pastas_api.Model, source: str) -> None:
 
 def stated_by(model: pastas_api.Model) -> dict[str, Stated]:
     table = pastas_api.parameter_table(model)
-    noise = () if model.noisemodel is None else model.noisemodel.parameters.index
+    noise = pastas_api.noise_names(model)
     table["on_bound"] = pastas_api.on_bound(table)
     table["is_upper"] = (table["pmax"] - table["optimal"]).abs().fillna(float("inf")) < (
         (table["optimal"] - table["pmin"]).abs().fillna(float("inf"))

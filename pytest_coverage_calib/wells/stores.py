@@ -17,7 +17,7 @@ from ..fits.pastas_api import Model
 from ..values import CalibError
 
 # Gives the contents of a file such as "models/well.pas", or None if the store does not have it.
-Reader: TypeAlias = Callable[[str], bytes | None]
+ReadFile: TypeAlias = Callable[[str], bytes | None]
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class Store(ABC):
         """The models' names, sorted."""
 
     @abstractmethod
-    def _open(self) -> AbstractContextManager[Reader]: ...
+    def _open(self) -> AbstractContextManager[ReadFile]: ...
 
     def model_file(self, member: str) -> bytes:
         with self._open() as read:
             return self._model_file(read, member)
 
     def files_of(self, member: str) -> list[bytes | None]:
-        """The model's, and those of its series."""
+        """Read the model's file, and those of its series."""
         with self._open() as read:
             stored = self._model_file(read, member)
             return [stored, *(_series_file(read, *place) for place in pastas_file.series_names(stored))]
@@ -48,7 +48,7 @@ class Store(ABC):
         with self._open() as read:
             return pastas_file.load(source, self._model_file(read, member), partial(_series, read, source))
 
-    def _model_file(self, read: Reader, member: str) -> bytes:
+    def _model_file(self, read: ReadFile, member: str) -> bytes:
         if (stored := read(f"models/{member}.pas")) is None:
             raise CalibError(f"The store {self.path} has no model {member!r}. Check the name.")
         return stored
@@ -58,7 +58,7 @@ class Folder(Store):
     def members(self) -> list[str]:
         return sorted(file.stem for file in (self.path / "models").iterdir() if _is_item(file.name))
 
-    def _open(self) -> AbstractContextManager[Reader]:
+    def _open(self) -> AbstractContextManager[ReadFile]:
         return nullcontext(self._read)
 
     def _read(self, name: str) -> bytes | None:
@@ -68,7 +68,7 @@ class Folder(Store):
 
 @dataclass(frozen=True)
 class Zip(Store):
-    """`root` is what comes before the libraries: nothing after `to_zip`, and a folder if that was zipped by hand."""
+    """A zipped store. `root` precedes the libraries: nothing after `to_zip`, a folder if that was zipped by hand."""
 
     root: str
 
@@ -79,7 +79,7 @@ class Zip(Store):
         return sorted(file.removesuffix(".pas") for file in files if _is_item(file))
 
     @contextmanager
-    def _open(self) -> Iterator[Reader]:
+    def _open(self) -> Iterator[ReadFile]:
         with _archive(self.path) as archive:
             yield partial(self._read, archive, _entries(archive))
 
@@ -129,13 +129,13 @@ def _is_item(file: str) -> bool:
     return file.endswith(".pas") and not file.startswith("._")
 
 
-def _series_file(read: Reader, library: str, name: str) -> bytes | None:
+def _series_file(read: ReadFile, library: str, name: str) -> bytes | None:
     # Before pastastore 1.8, the series in a zip ended in .json.
     stored = read(f"{library}/{name}.pas")
     return read(f"{library}/{name}.json") if stored is None else stored
 
 
-def _series(read: Reader, source: str, library: str, name: str) -> Any:
+def _series(read: ReadFile, source: str, library: str, name: str) -> Any:
     import pandas as pd
 
     needs = f"The model {source} needs the series {name!r}"

@@ -112,7 +112,7 @@ def choose_noise(original: Original, choice: Any, *, at_other_times: bool = Fals
 
 def make_twin(design: Design, process: Any, noise: Array, split: Any) -> Twin:
     original, fitted = design.source, design.fitted
-    truth = {name: float(original.optimum[name]) for name in original.free if name not in original.noise_names}
+    truth = {name: float(original.optimum[name]) for name in original.physical}
     if isinstance(process, Process):
         own_names = {f"noise_{name.rpartition('_')[2]}": name for name in original.noise_names}
         for name, value in process.truth.items():
@@ -124,7 +124,7 @@ def make_twin(design: Design, process: Any, noise: Array, split: Any) -> Twin:
             "window, so a shorter one has another truth. Leave split= out."
         )
     count = len(noise) if split is None else original.earlier_count(split)
-    unshared = set(original.free) - set(fitted.free) - set(original.noise_names)
+    unshared = set(original.physical) - set(fitted.free)
     known = Truth({name: truth[name] for name in truth if name not in unshared}, process, original.optimum.to_dict())
     known.burn = getattr(fitted, "burn", None)
     if design.alterations:

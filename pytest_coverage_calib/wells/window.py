@@ -6,7 +6,7 @@ import pandas as pd
 TICK = pd.Timedelta(seconds=1)
 
 
-def hold_open(heads: pd.Series, tmin: pd.Timestamp, tmax: pd.Timestamp, simulation: pd.Series) -> pd.Series:
+def pad_to_window(heads: pd.Series, tmin: pd.Timestamp, tmax: pd.Timestamp, simulation: pd.Series) -> pd.Series:
     """The heads, and a value just outside each end of the window that they do not reach.
 
     Pastas shrinks a window to the series that it has. That moves the warm-up, a ChangeModel's transition and the
