@@ -11,9 +11,11 @@ from scipy import stats
 
 from pytest_coverage_calib import AR1, CalibError, White, check_models, corrected_intervals, fit_pastas, run_study
 from pytest_coverage_calib.fits.pastas_api import attach
-from pytest_coverage_calib.wells import corrected
+from pytest_coverage_calib.stats.profile import inflation
 from pytest_coverage_calib.wells.derived import stated_quantities
+from pytest_coverage_calib.wells.likelihood import Likelihood
 from pytest_coverage_calib.wells.preparation import original_of
+from pytest_coverage_calib.wells.profiler import TWINS, Profiler
 from pytest_coverage_calib.wells.quantities import quantities_of
 
 pytestmark = [pytest.mark.pastas, pytest.mark.xdist_group("corrected")]
@@ -37,14 +39,17 @@ def width(table, prefix=""):
 def test_a_linear_model_with_white_noise_gets_the_t_interval(level):
     model = solved("Exponential", White(0.05), prepare=lambda ml: ml.set_parameter("s_a", initial=60, vary=False))
     found, stderr = corrected_intervals(model, level=level), model.parameters["stderr"].dropna()
-    reach = stats.t.ppf((1 + level) / 2, len(model.observations()) - 2) * stderr
-    assert (found.high - found.estimate).tolist() == pytest.approx(reach.tolist(), rel=0.1)
-    assert (found.estimate - found.low).tolist() == pytest.approx(reach.tolist(), rel=0.1)
+    margin = stats.t.ppf((1 + level) / 2, len(model.observations()) - 2) * stderr
+    assert (found.high - found.estimate).tolist() == pytest.approx(margin.tolist(), rel=0.1)
+    assert (found.estimate - found.low).tolist() == pytest.approx(margin.tolist(), rel=0.1)
 
 
-def test_the_ends_are_where_pastas_own_fits_lose_the_critical_likelihood(model, monkeypatch):
-    monkeypatch.setattr(corrected.profile, "inflation", lambda *_: 1.0)
-    ends = corrected_intervals(model, params="s_a").loc["s_a", ["low", "high"]]
+def test_the_ends_are_where_pastas_own_fits_lose_the_critical_likelihood(model):
+    likelihood = Likelihood(original_of(model, None), {})
+    profiler = Profiler(likelihood, ["s_a"], likelihood.stored)
+    ratios = np.concatenate([profiler.trial(noise) for noise in profiler.twins(0, TWINS).T])
+    critical = 3.84 * inflation(ratios, profiler.linear_trials(0)[:, 0])
+    ends = corrected_intervals(model, params="s_a", seed=0).loc["s_a", ["low", "high"]]
 
     def deviance(fitted):
         return len(fitted.observations()) * np.log(np.sum(fitted.solver.result.fun**2))
@@ -53,7 +58,7 @@ def test_the_ends_are_where_pastas_own_fits_lose_the_critical_likelihood(model, 
         held = solved(
             noise=AR1(0.1, alpha=30), prepare=lambda ml, a=end: ml.set_parameter("s_a", initial=a, vary=False)
         )
-        assert deviance(held) - deviance(model) == pytest.approx(3.84, abs=0.35)
+        assert deviance(held) - deviance(model) == pytest.approx(critical, abs=0.35)
 
 
 def test_they_are_asymmetric_repeat_and_leave_the_model_alone(model, table):
@@ -97,7 +102,7 @@ def test_recharge_and_drawdown_follow_from_the_stresses():
         corrected_intervals(linear, ["drawdown"])
 
 
-def test_the_notes_name_a_bound_a_missing_noise_model_and_a_better_optimum(monkeypatch):
+def test_the_notes_name_a_bound_a_missing_noise_model_and_a_better_optimum():
     bounded = solved(noise=AR1(0.1, alpha=30), prepare=lambda ml: ml.set_parameter("s_a", pmax=65))
     row = corrected_intervals(bounded, params="s_a").loc["s_a"]
     assert row.high == pytest.approx(65)
@@ -175,10 +180,9 @@ def test_a_network_has_them_in_its_table_csv_and_page_with_what_they_assume(proj
 
 @pytest.mark.slow
 @pytest.mark.parametrize("component", COMPONENTS)
-def test_every_component_gets_intervals_inside_its_bounds_around_its_estimate(component, monkeypatch):
+def test_every_component_gets_intervals_inside_its_bounds_around_its_estimate(component):
     if component == "FourParam" and ps.__version__.startswith("1."):
         pytest.skip("Pastas 1.13 and 1.14 cannot simulate its own FourParam response")
-    monkeypatch.setattr(corrected, "TWINS", 4)
     model = solved(component)
     names = model.parameters.query("vary").index[:2].tolist()
     found, bounds = corrected_intervals(model, ["GLG"], params=names), model.parameters.loc[names]
