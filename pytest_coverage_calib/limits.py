@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 MOST_RUNS = 10_000_000
 DEFAULT_ALPHA, DEFAULT_BETA = 0.001, 0.01
 QUICK_REPLAYS = 8
+BASELINES, MODEL_BASELINES = "calib_baselines", "stored-models"
 READY_MADE = ("GHG", "GLG", "t95", "recharge", "drawdown")
 DECIDE = ("first", "all")
 

@@ -13,7 +13,6 @@ import pytest
 from estimators import from_file, normal, raising, with_global_generator
 
 from pytest_coverage_calib import CalibError, Estimate, register_reader, run_study, summarize
-from pytest_coverage_calib.engine.sharing import dispatcher
 
 
 @contextmanager
@@ -177,8 +176,8 @@ def test_a_global_that_changed_is_noticed(tmp_path, monkeypatch):
 
 
 @pytest.mark.platform
-def test_a_fit_that_hangs_is_ended_after_max_time(monkeypatch):
-    monkeypatch.setattr(dispatcher, "OVERTIME_SECONDS", 0.1)
+@pytest.mark.slow
+def test_a_fit_that_hangs_is_ended_after_max_time():
     study = run_study(lambda calib, _: time.sleep(1000 * (calib.index == 30)) or normal(calib), max_time=1)
     assert (study.verdict, study.runs) == ("undecided", 30)
 

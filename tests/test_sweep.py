@@ -5,13 +5,11 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import psutil
 import pytest
 from estimators import normal
 from scipy import stats
 
 from pytest_coverage_calib import CalibError, Estimate, White, Width, fit_polynomial, run_study, sweep
-from pytest_coverage_calib.studies.pools import Pool
 
 Z = stats.norm.ppf(0.975)
 
@@ -156,12 +154,3 @@ def test_the_cases_of_a_parametrised_check_are_a_sweep_in_every_report(project):
     page = (project.path / "page.html").read_text("utf-8")
     assert "mu: half-width by size" in page and "name=<b>" not in page
     assert "| sufficient |" in (project.path / "summary.md").read_text("utf-8")
-
-
-def test_a_pool_ends_quietly_without_psutil_pgrep_and_taskkill(monkeypatch, recwarn):
-    with Pool(None, 1) as pool:
-        worker = psutil.Process(pool.executor.submit(os.getpid).result())
-        monkeypatch.setattr("loky.backend.utils.psutil", None)
-        monkeypatch.setenv("PATH", "")
-    assert not worker.is_running()
-    assert [str(one.message) for one in recwarn if one.category is UserWarning] == []

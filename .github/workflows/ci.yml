@@ -12,7 +12,7 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     container: python:3.11-bookworm
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v6
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
@@ -41,4 +41,4 @@ jobs:
       - uses: actions/checkout@v6
       - uses: docker://rhysd/actionlint:latest
         with:
-          args: .github/workflows/ci.yml docs/workflows/gate.yml docs/workflows/nightly.yml
+          args: .github/workflows/ci.yml .github/workflows/long.yml docs/workflows/gate.yml docs/workflows/nightly.yml

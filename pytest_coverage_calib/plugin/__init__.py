@@ -2,6 +2,7 @@
 
 import pytest
 
+from . import hookspecs
 from .controller.session import Controller
 from .fixtures import calib, synthetic, weather
 from .marker import MARKER
@@ -14,6 +15,10 @@ __all__ = ["calib", "synthetic", "weather"]
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add_options(parser)
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(hookspecs)
 
 
 def pytest_configure(config: pytest.Config) -> None:

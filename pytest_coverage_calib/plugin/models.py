@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ..limits import patterns_of
-from ..values import STRAYED_SOLVE
+from ..studies.well_choice import keywords_for_wells
 from ..wells.sources import models_at
-from .marker import Keywords, coverage_check
+from .marker import coverage_check
 from .naming import MODEL, MODEL_TEST, ModelPlace
 from .options import OPTIONS, Options
 
@@ -21,19 +20,32 @@ if TYPE_CHECKING:
     from ..wells.sources import StoredModel
 
 
+_SOLVES = pytest.StashKey[list[Any]]()
+
+
+def _solves(config: pytest.Config) -> list[Any]:
+    """Ask the hooks once, since they may read weights from files."""
+    if _SOLVES not in config.stash:
+        config.stash[_SOLVES] = config.hook.pytest_calib_solve()
+    return config.stash[_SOLVES]
+
+
 class ModelCheck(pytest.Function):
     model: "StoredModel"
     _well: "Well | None" = None
 
     @property
     def well(self) -> "Well":
+        self._well = self._well or self.new_well()
+        return self._well
+
+    def new_well(self) -> "Well":
         from ..studies.well import Well
 
-        if self._well is None:
-            options = self.config.stash[OPTIONS]
-            quantities = dict.fromkeys(options.models_quantities)
-            self._well = Well(self.model, quantities, options.models_timeout, options.models_correct)
-        return self._well
+        options = self.config.stash[OPTIONS]
+        solve = next((one[self.model.name] for one in _solves(self.config) if self.model.name in one), None)
+        quantities = dict.fromkeys(options.models_quantities)
+        return Well(self.model, quantities, options.models_timeout, options.models_correct, solve)
 
     def teardown(self) -> None:
         self._well = None  # Or every model of the network would stay in memory.
@@ -46,7 +58,7 @@ class ModelFile(pytest.File):
     """A .pas file, or a store."""
 
     members: list[str | None]
-    keywords_of_check: Keywords
+    keywords_of_check: dict[str, Any]
 
     def collect(self) -> Iterator[pytest.Item]:
         models = {model.member: model for model in models_at(self.path)}
@@ -67,11 +79,10 @@ class ModelFile(pytest.File):
 class Models:
     def __init__(self, options: Options) -> None:
         self._members = options.models
-        self._keywords: Keywords = {"baseline": options.models_baseline, "tolerate": STRAYED_SOLVE}
-        if options.models_tol:
-            self._keywords["tol"] = options.models_tol
-        if options.models_params:
-            self._keywords["params"] = [*options.models_params, *patterns_of(options.models_quantities)]
+        given = {"baseline": options.models_baseline, "tol": options.models_tol, "params": options.models_params}
+        self._keywords = keywords_for_wells(
+            {name: one for name, one in given.items() if one}, options.models_quantities
+        )
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:

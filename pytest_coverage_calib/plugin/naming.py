@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import pytest
 
-from ..engine.storage.files import safe_name
-from .options import OPTIONS, relative
+from ..engine.storage.files import relative
+from ..limits import BASELINES
+from .options import OPTIONS
 from .shell import shell_join
 
-BASELINES = "calib_baselines"
-MODEL_BASELINES = "stored-models"
 MODEL_TEST = "calib_twin"
 
 
@@ -41,7 +40,7 @@ def _name_in_file(item: pytest.Item) -> str:
 
 
 def identity(item: pytest.Item) -> str:
-    """Unlike a node id, this is distinct for files outside the root folder, as under --pyargs."""
+    """Name a check. Unlike a node id, this is distinct for files outside the root folder, as under --pyargs."""
     return f"{relative(item.path, item.config.rootpath)}::{_name_in_file(item)}"
 
 
@@ -49,19 +48,18 @@ def stored_name(item: pytest.Item) -> str:
     return str(item.stash[MODEL]) if MODEL in item.stash else f"{item.path.name}::{_name_in_file(item)}"
 
 
-def baseline_path(item: pytest.Item) -> str:
-    """From the root folder."""
-    if model := item.stash.get(MODEL, None):
-        folder, name = (
-            item.config.rootpath / BASELINES / MODEL_BASELINES,
-            safe_name(model.member or item.path.stem, str(model)),
-        )
+def baseline_paths(item: pytest.Item) -> list[str]:
+    """Give the baseline's path from the root folder and, for a model, those where `check_models` may have put one."""
+    from ..studies.well_choice import baseline_by_name, baseline_by_place
+
+    root, name = item.config.rootpath, _name_in_file(item)
+    if MODEL in item.stash:
+        model = item.model  # type: ignore[attr-defined]  # Its class imports this module.
+        own = baseline_by_place(root, model, str(item.stash[MODEL]))
+        paths = [own, *(baseline_by_name(folder, model.name) for folder in own.parents[:2])]
     else:
-        folder, name = (
-            item.path.parent / BASELINES / item.path.stem,
-            safe_name(_name_in_file(item), _name_in_file(item)),
-        )
-    return relative(folder / f"{name}.txt", item.config.rootpath)
+        paths = [baseline_by_name(item.path.parent / BASELINES / item.path.stem, name)]
+    return [relative(path, root) for path in paths]
 
 
 def as_seen_by_user(config: pytest.Config, from_root: str) -> str:
@@ -72,7 +70,7 @@ def as_seen_by_user(config: pytest.Config, from_root: str) -> str:
 
 
 def command_for(item: pytest.Item) -> str:
-    """The pytest command that runs this check alone, from where the user started."""
+    """Write the pytest command that runs this check alone, from where the user started."""
     config, options = item.config, item.config.stash[OPTIONS]
     path = as_seen_by_user(config, relative(item.path, config.rootpath))
     words = ["pytest", *(["-c", config.option.inifilename] if config.option.inifilename else [])]
@@ -88,7 +86,7 @@ def command_for(item: pytest.Item) -> str:
 
 
 def take_selected_models(config: pytest.Config) -> list[str]:
-    """Editors select a stored model by its test id or file. Pytest cannot collect those, so they are taken out."""
+    """Take out the ids and files by which editors select a stored model, since pytest cannot collect those."""
     pattern = re.compile(rf"(.*?)(?:(?<=\.pas)|::{MODEL_TEST}(?:\[(.*)\])?)")
     found = {word: pattern.fullmatch(word) for word in map(str, config.args)}
     models = {word: match for word, match in found.items() if match and not match[1].endswith(".py")}

@@ -1,6 +1,5 @@
 """Command-line flags and ini settings. The controller reads them once, and sends the outcome to its workers."""
 
-import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +8,13 @@ from typing import Any
 import pytest
 
 from .. import limits
+from ..engine.storage.files import relative
 from ..limits import Limit, Number
 
 REPORTS = ("json", "html", "markdown", "csv")
 RANDOM = "random"
 
-_WITH_INI_TWIN = {
+_WITH_VALUES = {
     "seed": ("N|random", "Use this seed for every check, except against a baseline"),
     "runs": ("N", "Run exactly this many replicates, except against a baseline"),
     "max-time": ("SECONDS", "Stop after this time; unfinished checks fail as undecided"),
@@ -43,7 +43,7 @@ _SWITCHES = {
 
 def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup("coverage-calib", "calibration checks")
-    for name, (metavar, text) in _WITH_INI_TWIN.items():
+    for name, (metavar, text) in _WITH_VALUES.items():
         group.addoption(f"--calib-{name}", metavar=metavar, help=text)
         parser.addini(_key(name), text, default=None)
     text = "Check the twin of each solved Pastas model that matches, or that is in a pastastore's folder or zip"
@@ -68,7 +68,7 @@ def _key(name: str) -> str:
 
 @dataclass
 class Options:
-    """Plain data only. `models` are relative to the root folder, and `root` is that as seen from the user's."""
+    """The options as plain data. `models` are from the root folder, and `root` is that as seen from the user's."""
 
     seed: int | None
     random_seed: bool
@@ -138,13 +138,8 @@ class Options:
 OPTIONS = pytest.StashKey[Options]()
 
 
-def relative(path: Path, start: Path) -> str:
-    is_same_drive = os.path.normcase(path.anchor) == os.path.normcase(start.anchor)
-    return Path(os.path.relpath(path, start) if is_same_drive else path).as_posix()
-
-
 def ini_value(config: pytest.Config, name: str) -> Any:
-    """Under [tool.pytest] values keep their TOML type, and pytest refuses a number or a list where text is declared."""
+    """Read a setting. Under [tool.pytest] it keeps its TOML type, which pytest refuses where text is declared."""
     try:
         return config.getini(name)
     except (TypeError, pytest.UsageError):
@@ -152,7 +147,7 @@ def ini_value(config: pytest.Config, name: str) -> Any:
 
 
 class _Reader:
-    """A flag wins over its ini twin."""
+    """Reads options. A flag wins over its ini setting."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config

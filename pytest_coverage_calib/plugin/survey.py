@@ -5,10 +5,12 @@ from typing import Any
 
 import pytest
 
+from ..engine.storage.files import relative
+from ..limits import BASELINES, MODEL_BASELINES
 from .controller.session import Controller
 from .marker import marker_of
-from .naming import BASELINES, MODEL, MODEL_BASELINES, MODEL_TEST, as_seen_by_user, baseline_path, identity
-from .options import OPTIONS, relative
+from .naming import MODEL, MODEL_TEST, as_seen_by_user, baseline_paths, identity
+from .options import OPTIONS
 
 
 class Survey:
@@ -19,7 +21,7 @@ class Survey:
         self._partial = False
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """Or pytest would take a baseline for a doctest. It comes here only when it collects the folder above whole."""
+        """Keep pytest from taking a baseline for a doctest. It comes here only if it collects the folder above."""
         if collection_path.parent.parent.name == BASELINES and collection_path.suffix == ".txt":
             self._baselines.add(collection_path)
             return True
@@ -59,12 +61,13 @@ class Survey:
         config = self._config
         if self._partial or not self._baselines or config.getoption("lf", False):
             return []
-        used = {baseline_path(item) for item in checks if (mark := marker_of(item)) and mark.kwargs.get("baseline")}
+        with_baselines = (item for item in checks if (mark := marker_of(item)) and mark.kwargs.get("baseline"))
+        used = {path for item in with_baselines for path in baseline_paths(item)}
         found = (relative(path, config.rootpath) for path in self._baselines if self._was_looked_for(path))
         return sorted(as_seen_by_user(config, path) for path in found if path not in used)
 
     def _was_looked_for(self, baseline: Path) -> bool:
-        """Not if its test file was skipped or ignored, or if the command line chose other models than its own."""
+        """Tell whether its test could have run: not if that was ignored, or the command line chose other models."""
         config = self._config
         if baseline.parent.name == MODEL_BASELINES:
             is_chosen = config.option.calib_models or any(

@@ -1,161 +1,123 @@
-"""Many checks on one pool of workers, within one time limit."""
+"""Runs one check or many outside pytest, on one pool of workers and within one time limit."""
 
 import logging
-import threading
-from abc import ABC, abstractmethod
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
 
 from ..engine.judging.check import Check
-from ..engine.recording.runner import Runner
-from ..engine.run import Job, run_check
-from ..engine.settings import Settings
+from ..engine.run import Job, MakeFitter, Outcome, run_check
 from ..engine.sharing.dispatcher import Dispatcher
-from ..engine.sharing.messages import OUT_OF_SHARE, OUT_OF_TIME, Announce, Ended
-from ..engine.sharing.pool import PoolHand
+from ..engine.sharing.messages import OUT_OF_SHARE, Announce, Ended, Link
+from ..engine.sharing.steps import Steps
 from ..engine.storage.archive import Archive
+from ..limits import SECONDS
+from ..reports.findings import worded
 from ..text import printable
-from ..values import CalibError
-from .bodies import Body, runner_of
-from .parcel import Parcel
+from ..values import AS_KEYWORDS, CalibError
+from .bodies import Body
 from .pools import Pool
-from .progress import progress_bar
-from .wording import without_flags
-
-Value = TypeVar("Value")
+from .progress import progress_bar, show_runs
+from .same_body import SameBody
+from .scheduler import Scheduler, Task
 
 _log = logging.getLogger(__name__.partition(".")[0])
-_KILLED = "It killed the process that fitted it twice, by a crash in compiled code or by running out of memory."
+
+Stage = Callable[[Job, Link, MakeFitter], Steps[Outcome | None]]
 
 
-class Turn(NamedTuple):
-    """What an entry has while it is in hand."""
+@dataclass
+class Entry:
+    """One check of a campaign. All entries go through a stage before any begins the next, until it has an outcome."""
 
-    link: Dispatcher
-    pool: Pool
-    parcel: Parcel[Any]
-
-    def ask(self, function: Callable[..., Value], *arguments: Any) -> Value:
-        """Have a worker call it with the parcel."""
-        seconds = min(self.link.time().seconds_for_fits, threading.TIMEOUT_MAX)
-        return self.pool.executor.submit(function, self.parcel, *arguments).result(seconds)
+    job: Job
+    make_body: Callable[[], Body]
+    stages: Sequence[Stage] = (run_check,)
+    same_body: SameBody = field(default_factory=SameBody)
+    outcome: Outcome | None = None
 
 
-class Entry(ABC):
-    """One check of a campaign."""
-
-    def __init__(self, job: Job) -> None:
-        self.job, self.result = job, replace(job.blank, unfinished=OUT_OF_TIME)
-        self.check: Check | None = None
-        self.is_done, self.crashes = False, 0
-
-    @abstractmethod
-    def body(self) -> Body:
-        """In a form that another process can run."""
-
-    def survey(self, turn: Turn) -> None:  # noqa: B027
-        """All entries get this before any runs, so that what is wrong with one is told at once."""
-
-    def settings(self, turn: Turn) -> Settings | None:
-        """None if there is nothing to run."""
-        return self.job.settings
-
-
-def _runner(parcel: Parcel[Body], settings: Settings) -> Runner:
-    return runner_of(parcel.open(), settings)
+def deadline_after(max_time: float | None) -> float | None:
+    seconds = SECONDS.optional("max_time", max_time)
+    return seconds and time.monotonic() + seconds
 
 
 def run_campaign(
     entries: Sequence[Entry],
-    unit: str,
-    executor: Executor | None,
-    workers: int | None,
+    unit: str | None,
+    pool: Pool | None,
     deadline: float | None,
     journals: Path | None,
     progress: bool | None,
-) -> None:
-    with (
-        Pool(executor, workers) as pool,
-        progress_bar(unit, unit, progress, len(entries)) as bar,
-    ):
-        _Campaign(pool, deadline, journals, bar).run(entries)
+) -> list[Outcome]:
+    """Run all entries. The progress bar counts them by their `unit` or, without one, the runs of the only entry."""
+    with ExitStack() as stack:
+        folder = journals
+        if deadline and len(entries) > 1 and not journals:  # Those that are cut short go on from there.
+            folder = Path(stack.enter_context(TemporaryDirectory()))
+        bar = stack.enter_context(progress_bar(unit or entries[0].job.blank.id, unit or "runs", progress, len(entries)))
+        archive = Archive(Path(), folder, resume=True, spelling=AS_KEYWORDS)
+        _Campaign(stack.enter_context(closing(Scheduler(pool))), archive, deadline, bar, unit).run(entries)
+        archive.tidy()
+    outcomes = []
+    for outcome in (entry.outcome for entry in entries):
+        assert outcome
+        result = replace(outcome.result, remarks=outcome.result.remarks + archive.problems)
+        outcomes.append(outcome._replace(result=worded(result if journals else replace(result, reused=0))))
+    return outcomes
 
 
 class _Campaign:
-    """Only a few checks are in hand at a time, each with a thread that judges what the workers fit."""
-
-    def __init__(self, pool: Pool, deadline: float | None, journals: Path | None, bar: Any) -> None:
-        self._pool, self._deadline, self._bar, self._has_journals = pool, deadline, bar, journals is not None
-        self._archive = Archive(Path(), journals, resume=True)
+    def __init__(
+        self, scheduler: Scheduler, archive: Archive, deadline: float | None, bar: Any, unit: str | None
+    ) -> None:
+        self._scheduler, self._archive, self._deadline, self._bar = scheduler, archive, deadline, bar
+        self._is_of_many, self._name = unit is not None, uuid4().hex
+        self._link = Dispatcher(archive, deadline)
 
     def run(self, entries: Sequence[Entry]) -> None:
-        self._round(lambda entry, turn: entry.survey(turn), entries, 2 * self._pool.size)
+        for stage in range(len(entries[0].stages)):
+            self._round([entry for entry in entries if not entry.outcome], stage)
         # What time the quick ones leave goes to those that were cut short.
-        while (waiting := [entry for entry in entries if not entry.is_done]) and not self._dispatcher.time().stop:
-            # A second one keeps the workers busy while one begins or ends. After a crash each goes alone.
-            together = 1 if any(entry.crashes for entry in waiting) else min(2 + self._pool.size // 8, 4)
-            self._round(self._check, [entry for entry in waiting if entry.crashes] or waiting, together)
-        self._archive.tidy()
-        for problem in self._archive.problems:
-            _log.warning("%s", printable(without_flags(problem)))
+        while not self._link.time().stop and (
+            short := [entry for entry in entries if entry.outcome and entry.outcome.stop == OUT_OF_SHARE]
+        ):
+            self._round(short, -1)
 
-    def _round(self, step: Callable[[Entry, Turn], None], entries: Sequence[Entry], together: int) -> None:
-        self._dispatcher = Dispatcher(self._archive, self._deadline)
-        titles = {entry.job.identity: entry.result.id for entry in entries}
-        self._dispatcher.ask(Announce(titles, [], tuple(titles)))
-        self._is_broken = False
-        with ThreadPoolExecutor(together) as threads:
-            try:
-                list(threads.map(partial(self._guarded, step), entries))
-            except BaseException:
-                self._dispatcher.is_cancelled = True
-                self._pool.stop()
-                raise
-        if self._is_broken:
-            self._pool.renew()
+    def _round(self, entries: Sequence[Entry], stage: int) -> None:
+        halt, self._link = self._link.halt, Dispatcher(self._archive, self._deadline)
+        self._link.halt = halt
+        titles = {entry.job.identity: entry.job.blank.id for entry in entries}
+        self._link.ask(Announce(titles, [], tuple(titles)))
+        self._scheduler.run([self._task(entry, entry.stages[stage]) for entry in entries], self._link)
 
-    def _guarded(self, step: Callable[[Entry, Turn], None], entry: Entry) -> None:
-        """Whatever goes wrong with one entry is that entry's result."""
-        if self._is_broken or self._dispatcher.time().stop:
-            return
-        try:
-            with suppress(TimeoutError):
-                step(entry, Turn(self._dispatcher, self._pool, Parcel(entry.body())))
-            entry.crashes = 0
-        except BrokenExecutor:
-            self._is_broken, entry.crashes = True, entry.crashes + 1
-            if entry.crashes > 1:
-                self._fail(entry, _KILLED)
-        except Exception as error:
-            self._fail(entry, str(error) if isinstance(error, CalibError) else f"It cannot be checked: {error!r}.")
-        self._dispatcher.ask(Ended(entry.job.identity))
-        self._bar.update(entry.is_done)
+    def _task(self, entry: Entry, stage: Stage) -> Task:
+        # Runs that this call has stored need no replay in its next round.
+        job = replace(entry.job, progress=partial(self._show, entry), inputs=entry.job.inputs or self._name)
+        return Task(job.identity, partial(stage, job), entry.make_body, entry.same_body, partial(self._end, entry))
 
-    def _fail(self, entry: Entry, cause: str) -> None:
-        entry.result, entry.is_done = replace(entry.result, error=cause, unfinished=None), True
-        if not self._dispatcher.is_cancelled:
-            _log.warning("%s: %s", printable(entry.result.id), printable(cause))
-
-    def _check(self, entry: Entry, turn: Turn) -> None:
-        if not (settings := entry.settings(turn)):
-            entry.is_done = True
-            return
-
-        def hire(as_used: Settings) -> PoolHand:
-            make_runner = partial(_runner, turn.parcel, as_used)
-            return PoolHand(turn.link, make_runner, self._pool.executor, self._pool.size + 1)
-
-        def show(check: Check) -> None:
-            entry.check = check  # A crash then costs only the runs in flight.
-            self._bar.set_postfix_str(f"{printable(entry.result.id)}: {check.table.size} runs", refresh=False)
+    def _show(self, entry: Entry, check: Check) -> None:
+        if self._is_of_many:
+            self._bar.set_postfix_str(f"{printable(entry.job.blank.id)}: {check.table.size} runs", refresh=False)
             self._bar.update(0)
+        else:
+            show_runs(self._bar, check)
 
-        job = replace(entry.job, settings=settings, progress=show, so_far=None if self._has_journals else entry.check)
-        entry.result, _, check = run_check(job, turn.link, hire)
-        entry.is_done = entry.result.unfinished not in (OUT_OF_SHARE, OUT_OF_TIME)
-        entry.check = None if entry.is_done else check
+    def _end(self, entry: Entry, outcome: Outcome | Exception | None) -> None:
+        """Take in a stage's end. Whatever went wrong with one entry is that entry's result."""
+        self._link.ask(Ended(entry.job.identity))
+        if isinstance(outcome, Exception):
+            cause = str(outcome) if isinstance(outcome, CalibError) else f"It cannot be checked: {outcome!r}."
+            outcome = Outcome(replace(entry.job.blank, error=cause), outcome)
+            if self._is_of_many:
+                _log.warning("%s: %s", printable(outcome.result.id), printable(cause))
+        # A round that comes too late must not take the place of an earlier one's figures.
+        if outcome and not (entry.outcome and outcome.stop and outcome.result.runs < entry.outcome.result.runs):
+            entry.outcome = outcome._replace(check=None) if self._is_of_many else outcome
+            self._bar.update(self._is_of_many and outcome.stop != OUT_OF_SHARE)

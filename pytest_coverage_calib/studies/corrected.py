@@ -20,7 +20,7 @@ from ..wells.preparation import original_of
 from ..wells.profiler import Profiler
 from ..wells.quantities import quantities_of
 from .display import as_html
-from .parcel import Parcel
+from .packed import Packed
 
 _COLUMNS = ["estimate", "stated_low", "stated_high", "low", "high", "note"]
 
@@ -59,8 +59,7 @@ def corrected_intervals(
     )
     original = original_of(model_or_path, solve)
     own = quantities_of(original.solved, quantities)
-    physical = [name for name in original.free if name not in original.noise_names]
-    columns = [Column.parameter(name) for name in (*physical, *own)]
+    columns = [Column.parameter(name) for name in (*original.physical, *own)]
     settings.check_patterns(columns, [])
     names = [column.name for column in columns if column.name in own or settings.judges(column)]
     if not names:
@@ -75,10 +74,10 @@ def corrected_intervals(
     return Intervals(pd.DataFrame.from_dict(rows, orient="index", columns=_COLUMNS).rename_axis("parameter"))
 
 
-def _call(parcel: Parcel[Profiler], call: Call) -> Any:
+def _call(packed: Packed[Profiler], call: Call) -> Any:
     with TURN, one_thread():
-        return run_here(parcel.open(), [call])[0]
+        return run_here(packed.value, [call])[0]
 
 
 def _run_on(executor: Executor, profiler: Profiler, calls: list[Call]) -> list[Any]:
-    return list(executor.map(partial(_call, Parcel(profiler)), calls))
+    return list(executor.map(partial(_call, Packed(profiler)), calls))

@@ -1,33 +1,36 @@
 """`check_models`: a whole network of wells in one call."""
 
 import os
-import time
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..engine.column import Column
 from ..engine.result import CheckResult, RunResult
-from ..engine.settings import Settings
+from ..engine.run import BaselinePlace, Job, MakeFitter
+from ..engine.sharing.messages import Link
+from ..engine.sharing.steps import Steps
+from ..engine.storage.files import relative, write_report
 from ..engine.versions import main_versions
-from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, SECONDS, patterns_of
+from ..limits import BASELINES, DEFAULT_ALPHA, DEFAULT_BETA, MODEL_BASELINES, SECONDS
 from ..reports import rows
 from ..reports.account import tally
 from ..reports.corrected import advice
 from ..reports.terminal import network_text
-from ..values import STRAYED_SOLVE, CalibError
+from ..values import CalibError
 from ..wells.quantities import check_quantities
-from ..wells.sources import models_in
-from .campaign import run_campaign
+from ..wells.sources import StoredModel, models_in
+from .bodies import settings_of_call
+from .campaign import Entry, deadline_after, run_campaign
 from .display import as_html
 from .journals import journal_folder
+from .pools import pool_of
+from .same_body import SameBody
 from .software import software_digest
 from .well import Well
-from .well_entry import WellEntry
-from .wording import as_called
+from .well_check import check_well, look_at_real_heads, stages_of
+from .well_choice import baseline_by_name, baseline_by_place, keywords_for_wells, require_patterns_match
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,10 +82,12 @@ class Network:
 
 def _write(path: str | os.PathLike[str], text: str) -> None:
     try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(text, encoding="utf-8", newline="")
+        write_report(Path(path), text)
     except OSError as error:
-        raise CalibError(f"{path} cannot be written: {error.strerror}. Close it, or choose another path.") from None
+        remedy = "Close it in other programs" if isinstance(error, PermissionError) else "Make room for it"
+        raise CalibError(
+            f"{path} cannot be written: {error.strerror}. Any old file is unchanged. {remedy}, or choose another path."
+        ) from None
 
 
 def check_models(
@@ -105,46 +110,50 @@ def check_models(
 ) -> Network:
     """Check the twin and the held-out heads of each solved Pastas model, with the marker's `keywords`.
 
-    `source` is a PastaStore, a store's folder or zip, a glob, or a list of paths or models. `quantities` are
-    as for `calib.record_derived`, and `correct` adds corrected intervals. `solve` holds, by model, the keywords that
-    Pastas did not store. `max_time` is shared by all models. `baseline` is a folder of stored runs to compare with
-    or, with `save`, to write. `resume` is True, or a folder, to keep the results and reuse those that still stand;
-    with `quick`, 8 runs that come out as stored are a pass. Without an `executor`, all cores work.
+    `source` is a PastaStore, a store's folder or zip, "STORE::NAME", a glob, or a list of paths or models. `quantities`
+    are as for `calib.record_derived`, and `correct` adds corrected intervals. `solve` holds, by model, the keywords
+    that Pastas did not store. `baseline` is a folder of stored runs to compare with or, with `save`, to write. `resume`
+    is True, or a folder, to keep the results and reuse those that still stand; with `quick`, 8 runs that come out as
+    stored are a pass. Without an `executor`, all cores work.
 
-    Four fifths of `max_time` are kept as equal shares; what quick models leave goes to those that were cut short. A
-    pattern may miss some models, but not all. A store's folder or zip is only read, and needs no pastastore.
+    `max_time` is for all models, whose real heads come first. Four fifths of the time then left are kept as equal
+    shares; what quick models leave goes to those that were cut short. A pattern may miss some models, but not all. A
+    store's folder or zip is only read, and needs no pastastore.
     """
-    seconds = SECONDS.optional("max_time", max_time)
-    deadline = seconds and time.monotonic() + seconds
+    deadline, journals = deadline_after(max_time), journal_folder(resume, quick, baseline)
     if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest baselines have no tests to be named after. Pass their folder as baseline=.")
-    journals = journal_folder(resume, quick, baseline)
-    asked = check_quantities(quantities)
-    timeout = SECONDS.optional("timeout", keywords.pop("timeout", None))
-    defaults = {"decide": "all", "tolerate": STRAYED_SOLVE}
-    settings = Settings.parse(defaults | keywords | {"baseline": bool(baseline)}, alpha, beta)
+    asked, timeout = check_quantities(quantities), SECONDS.optional("timeout", keywords.pop("timeout", None))
+    keywords = {"decide": "all"} | keywords | {"baseline": bool(baseline)}
     models, solve = models_in(source), solve or {}
+    require_patterns_match(keywords, models, asked)
+    settings = settings_of_call(keywords_for_wells(keywords, asked), alpha, beta)
     if unknown := [name for name in solve if name not in {model.name for model in models}]:
         raise CalibError(
             f"solve= names {unknown[0]!r}, which is no model. Write {{{models[0].name!r}: {{'weights': ...}}}}."
         )
     names = frozenset(name for model in models if asked for name in model.parameter_names())
-    wells = [Well(model, asked, timeout, correct, solve.get(model.name), names) for model in models]
-    _require_patterns_match(settings, wells)
-    if settings.params is not None:  # A quantity that was asked for is judged, whichever parameters are.
-        settings = replace(settings, params=(*settings.params, *patterns_of(asked)))
-    software, folder = journals and software_digest(), Path(baseline or "")
-    entries = [
-        WellEntry(well, settings, folder, well.inputs(software) if software else None, save=save, quick=quick)
-        for well in wells
-    ]
-    run_campaign(entries, "models", executor, workers, deadline, journals, progress)
-    return Network([as_called(entry.completed()) for entry in entries])
+    software, same_body, entries = journals and software_digest(), SameBody(), []
+    for model in models:
+        well = Well(model, asked, timeout, correct, solve.get(model.name), names)
+        blank, place = CheckResult(model.name, model=model.name), _baseline_of(model, Path(baseline or ""))
+        inputs = well.inputs(software) if software else None
+        job = Job(blank, model.name, settings, place, inputs, quick=quick, save=save, lenient=True)
+        looks = [partial(_look, well, count + 1) for count in range(len(stages_of(well)))]
+        entries.append(Entry(job, well.portable, [*looks, partial(check_well, well)], same_body))
+    outcomes = run_campaign(entries, "models", pool_of(executor, workers), deadline, journals, progress)
+    return Network([outcome.result for outcome in outcomes])
 
 
-def _require_patterns_match(settings: Settings, wells: list[Well]) -> None:
-    """A pattern may miss some models, but not all."""
-    if settings.for_columns([]) != settings:
-        names = dict.fromkeys(name for well in wells for name in (*well.model.parameter_names(), *well.quantities))
-        if names:
-            settings.check_patterns([Column(name, name, "", False, False) for name in names], [])
+def _look(well: Well, stages: int, job: Job, link: Link, make_fitter: MakeFitter) -> Steps[None]:
+    yield from look_at_real_heads(well, job, link, stages)
+
+
+def _baseline_of(model: StoredModel, folder: Path) -> BaselinePlace:
+    """Find a model's baseline. In pytest's folder it is pytest's file, unless there is one by the model's name."""
+    path, name, whole = baseline_by_name(folder, model.name), model.name, folder.absolute()
+    shared = whole.parent if whole.name == MODEL_BASELINES else whole
+    if shared.name == BASELINES and model.path and not path.exists():
+        name = model.place(relative(model.path, shared.parent))
+        path = baseline_by_place(shared.parent, model, name)
+    return BaselinePlace(str(path), str(path), name)

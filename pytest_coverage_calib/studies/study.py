@@ -1,11 +1,9 @@
 """`run_study`: one check, in a script or a notebook."""
 
 import os
-import time
 from concurrent.futures import Executor
-from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,20 +11,15 @@ from ..engine.judging.check import Check
 from ..engine.result import CheckResult
 from ..engine.results.frames import replicates_frame, summary_frame
 from ..engine.results.plot_data import plot_data
-from ..engine.run import BaselinePlace, Job, run_check
-from ..engine.settings import Settings
-from ..engine.sharing.dispatcher import Dispatcher
-from ..engine.sharing.hand import Hand
-from ..engine.sharing.pool import PoolHand
-from ..engine.storage.archive import Archive
-from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, SECONDS
+from ..engine.run import BaselinePlace, Job
+from ..limits import DEFAULT_ALPHA, DEFAULT_BETA
 from ..reports.terminal import Terminal
 from ..values import CalibError, Verdict
-from .bodies import Body, runner_of, size_of
+from .bodies import Body, settings_of_call
+from .campaign import Entry, deadline_after, run_campaign
 from .display import as_html
 from .journals import identity_of, journal_folder
-from .progress import progress_bar, show_runs
-from .wording import as_called, without_flags
+from .pools import pool_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,43 +90,20 @@ def run_study(
     folder, to keep the replicates and reuse those of an earlier call that come out the same again. With `quick`, 8 such
     runs of the journal or the baseline are a pass. `progress` turns the bar on or off.
 
-    One replicate also runs in this process, and an executor that gives another result for it is refused. The study
+    One replicate also runs here, and an executor that gives another result or repeats its draws is refused. The study
     returns when all that it submitted has ended, or five seconds after `max_time`. Too few `runs` leave it undecided.
     """
     if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest a baseline has no test to be named after. Pass its path as baseline=.")
-    settings = Settings.parse(keywords | {"baseline": bool(baseline)}, alpha, beta)
-    name, path, seconds = (
-        getattr(function, "__name__", "study"),
-        str(Path(baseline or "")),
-        SECONDS.optional("max_time", max_time),
-    )
-    journals = journal_folder(resume, quick, baseline)
-    dispatcher = Dispatcher(Archive(Path(), journals, resume=True), seconds and time.monotonic() + seconds)
-    with ExitStack() as stack:
-
-        def hire(as_used: Settings) -> Hand:
-            if executor is None or not as_used.share:
-                return Hand(dispatcher, "owner", partial(runner_of, function, as_used))
-            hand = PoolHand(dispatcher, partial(runner_of, function, as_used), executor, size_of(executor, workers) + 1)
-            hand.require_same_body()
-            return hand
-
-        job = Job(
-            CheckResult(name),
-            identity_of(function, settings) if journals else name,
-            settings,
-            BaselinePlace(path, path, name),
-            quick=quick,
-            save=save,
-            lenient=True,  # A study is also run for its figures alone.
-            progress=partial(show_runs, stack.enter_context(progress_bar(name, "runs", progress))),
-        )
-        result, raised, check = run_check(job, dispatcher, hire)
-    dispatcher.archive.tidy()
-    if isinstance(raised, CalibError):
-        raised.args = (without_flags(str(raised)),)
-    if raised:
-        raise raised
-    assert check
-    return Study(check, as_called(replace(result, remarks=result.remarks + dispatcher.archive.problems)))
+    deadline, journals = deadline_after(max_time), journal_folder(resume, quick, baseline)
+    settings = settings_of_call(keywords | {"baseline": bool(baseline)}, alpha, beta)
+    name, path = getattr(function, "__name__", "study"), str(Path(baseline or ""))
+    identity, place = identity_of(function, settings) if journals else name, BaselinePlace(path, path, name)
+    # It is lenient, since a study is also run for its figures alone.
+    job = Job(CheckResult(name), identity, settings, place, quick=quick, save=save, lenient=True)
+    pool = pool_of(executor, workers) if executor and settings.share else None
+    (outcome,) = run_campaign([Entry(job, lambda: function)], None, pool, deadline, journals, progress)
+    if outcome.raised:
+        raise outcome.raised
+    assert outcome.check
+    return Study(outcome.check, outcome.result)

@@ -2,7 +2,6 @@
 
 import math
 import os
-import time
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Executor
 from functools import cached_property, partial
@@ -13,16 +12,16 @@ from ..engine.result import CheckResult
 from ..engine.run import BaselinePlace, Job
 from ..engine.settings import Settings
 from ..engine.signatures import signature_of
-from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, SECONDS
+from ..limits import DEFAULT_ALPHA, DEFAULT_BETA
 from ..reports import sweeps
 from ..reports.terminal import Terminal
 from ..text import label_of
 from ..values import CalibError
-from .bodies import Body
-from .campaign import Entry, run_campaign
+from .bodies import Body, settings_of_call
+from .campaign import Entry, deadline_after, run_campaign
 from .display import as_html
 from .journals import identity_of, journal_folder
-from .wording import as_called
+from .pools import pool_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,16 +59,11 @@ class Sweep:
         return as_html(sweeps.conclusion(self.results), self.table)
 
 
-class _Design(Entry):
-    def __init__(self, body: Body, case: dict[str, float | str], settings: Settings, *, quick: bool) -> None:
-        name = sweeps.title(case)
-        identity = f"{identity_of(body, settings)} {name}"
-        blank, place = CheckResult(name, case=case), BaselinePlace("", "", name)
-        super().__init__(Job(blank, identity, settings, place, quick=quick, lenient=True))
-        self._body = body
-
-    def body(self) -> Body:
-        return self._body
+def _entry(body: Body, case: dict[str, float | str], settings: Settings, *, quick: bool) -> Entry:
+    name = sweeps.title(case)
+    identity = f"{identity_of(body, settings)} {name}"
+    job = Job(CheckResult(name, case=case), identity, settings, BaselinePlace(), quick=quick, lenient=True)
+    return Entry(job, lambda: body)
 
 
 def sweep(
@@ -93,13 +87,12 @@ def sweep(
     A dict in place of a list gives its values labels. A design that cannot run has the verdict "error", and the others
     go on.
     """
-    seconds, journals = SECONDS.optional("max_time", max_time), journal_folder(resume, quick)
-    deadline = seconds and time.monotonic() + seconds
+    deadline, journals = deadline_after(max_time), journal_folder(resume, quick)
     if keywords.get("baseline"):
         raise CalibError("A sweep has no baselines. Parametrise a check in pytest, with baseline=True.")
-    settings, values = Settings.parse({"decide": "all"} | keywords, alpha, beta), _values_of(grid, function)
+    settings, values = settings_of_call({"decide": "all"} | keywords, alpha, beta), _values_of(grid, function)
     designs = [
-        _Design(
+        _entry(
             partial(function, **{name: value for name, (value, _) in zip(values, chosen, strict=True)}),
             {name: label for name, (_, label) in zip(values, chosen, strict=True)},
             settings,
@@ -107,15 +100,15 @@ def sweep(
         )
         for chosen in product(*values.values())
     ]
-    run_campaign(designs, "designs", executor, workers, deadline, journals, progress)
-    results = [as_called(design.result) for design in designs]
+    outcomes = run_campaign(designs, "designs", pool_of(executor, workers), deadline, journals, progress)
+    results = [outcome.result for outcome in outcomes]
     if all(result.error for result in results):
         raise CalibError(f"No design could run. With {results[0].id}: {results[0].error}")
     return Sweep(results)
 
 
 def _values_of(grid: Any, function: Callable[..., object]) -> dict[str, list[tuple[Any, float | str]]]:
-    """Each with its label."""
+    """Check the grid, and give each value with its label."""
     if not (isinstance(grid, Mapping) and grid):
         raise CalibError(f"The grid {grid!r:.60} cannot be used: write {{'years': [2, 5, 10]}}, with one name or more.")
     for name, own in grid.items():
@@ -137,7 +130,7 @@ def _values_of(grid: Any, function: Callable[..., object]) -> dict[str, list[tup
 
 
 def _labelled(values: Collection[Any]) -> list[tuple[Any, float | str]]:
-    """A dict's keys are the labels of its values."""
+    """Label the values: those of a dict by their keys."""
     given = list(values.values() if isinstance(values, Mapping) else values)
     labels = [label_of(value, f"{type(value).__name__} {position}") for position, value in enumerate(values)]
     if len(set(labels)) < len(labels):

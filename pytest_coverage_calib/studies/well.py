@@ -1,14 +1,14 @@
-"""The check of one stored model, for `check_models` and for pytest's --calib-models alike."""
+"""The fits of one stored model: of its twins, and of its real heads."""
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 from ..engine.recording.alarms import call_within
 from ..engine.recording.calib import Calib
-from ..engine.recording.runner import TURN, one_thread
+from ..engine.recording.runner import one_thread
 from ..engine.recording.synthetic import Synthetic
 from ..engine.settings import Settings
 from ..fits.pastas_fit import fit_pastas
@@ -21,17 +21,16 @@ from ..wells.original import Original
 from ..wells.preparation import prepare, refuse_emcee
 from ..wells.quantities import quantities_of
 from ..wells.sources import StoredModel
-from ..wells.stated import require_solved, stated_by
+from ..wells.stated import stated_by
 from ..wells.stored import InMemory
 from .well_result import RealHeads, columns_of
 
-NOT_SELECTED = "params= or ignore= leaves none of its parameters to judge"
 _HUNG_AFTER, _LEAST_PATIENCE_SECONDS = 200, 20
 
 
 @dataclass
 class Well:
-    """Calling it runs one replicate. `timeout` is for the fit alone, since preparing a twin takes longer."""
+    """The body of a stored model's check. `timeout` is for the fit alone, since preparing a twin takes longer."""
 
     model: StoredModel
     quantities: dict[str, Any] = field(default_factory=dict)
@@ -45,7 +44,7 @@ class Well:
 
     @property
     def digest(self) -> str:
-        """Of the model as it was when first asked for, also in the processes that get a copy later."""
+        """Digest the model as it was when first asked for, also in the processes that get a copy later."""
         self._digest = self._digest or self.model.digest()
         return self._digest
 
@@ -67,7 +66,7 @@ class Well:
 
     @cached_property
     def _available(self) -> dict[str, Any]:
-        """A quantity may miss some models, as a pattern may."""
+        """Select the quantities that this model has. One may miss some models, as a pattern may."""
         model = self._original.solved
         return {
             name: one
@@ -92,27 +91,33 @@ class Well:
         if self._available:
             calib.record_derived(fit, self._available, data.truth)
 
-    def survey(self) -> RealHeads:
-        """What is known without a fit."""
+    def survey(self, settings: Settings, so_far: RealHeads | None) -> RealHeads:
+        """Read what is known without a fit."""
         model = self.model.load()
         refuse_emcee(model, self.model.name)
-        require_solved(model, self.model.name)
         return RealHeads(stated_by(model))
 
-    def examine(self, settings: Settings) -> RealHeads:
-        with TURN, one_thread():
+    def examine(self, settings: Settings, so_far: RealHeads) -> RealHeads:
+        """Add the quantities and the held-out heads, which take a few fits."""
+        with one_thread():
             original = self._original
             stated = {name: one for name, one in original.stated.items() if name in original.free}
-            own = quantities_of(original.solved, self._available)
             try:
-                stated |= stated_quantities(original, own)
+                stated |= stated_quantities(original, quantities_of(original.solved, self._available))
             except CalibError:
                 raise
             except Exception as error:
                 raise CalibError(f"A function in quantities= raised {error!r} for {self.model.name}.") from error
-            real = RealHeads(stated, *examine(original, settings.target))
-            real = real._replace(lacking=tuple(name for name in self.quantities if name not in self._available))
-            names = [column.name for column in columns_of(real) if settings.judges(column) and not column.nuisance]
-            if self.correct and names:
-                real = real._replace(corrected=correct(original, names, own, settings.target, settings.seed))
-            return real
+            lacking = tuple(name for name in self.quantities if name not in self._available)
+            return RealHeads(stated, *examine(original, settings.target), lacking=lacking)
+
+    def add_corrected(self, settings: Settings, so_far: RealHeads) -> RealHeads:
+        names = [column.name for column in columns_of(so_far) if settings.judges(column) and not column.nuisance]
+        with one_thread():
+            own = quantities_of(self._original.solved, self._available)
+            found = correct(self._original, names, own, settings.target, settings.seed) if names else None
+        return so_far._replace(corrected=found)
+
+    def portable(self) -> "Well":
+        """Give the same well in a form that another process can run."""
+        return replace(self, model=self.model.portable())

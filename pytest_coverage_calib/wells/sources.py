@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..fits import pastas_api, pastas_file
+from ..text import listed
 from ..values import CalibError
 from .stored import InFile, InMemory, InStoreFiles, InStoreObject, StoredModel
 from .stores import Folder, Store, is_store, zipped_store
@@ -22,12 +23,12 @@ _SOURCES = "Pass a PastaStore, a store's folder or zip, a glob, or a list or dic
 
 
 def models_in(source: Any) -> list[StoredModel]:
-    """At least one model. What is wrong with a single model is raised only when it is loaded."""
+    """Find at least one model. What is wrong with a single model is raised only when it is loaded."""
     return _named_apart(_find(source))
 
 
 def models_at(path: Path, member: str | None = None) -> list[StoredModel]:
-    """The models in one file, folder or zip; of a store, only `member` if that is given."""
+    """Find the models in one file, folder or zip; of a store, only `member` if that is given."""
     return _named_apart(_at(path.absolute(), member))
 
 
@@ -39,6 +40,9 @@ def _find(source: Any) -> list[StoredModel]:
     if hasattr(source, "get_models"):
         return _in_object(source)
     if isinstance(source, str | os.PathLike):
+        path, _, member = os.fspath(source).partition("::")
+        if member and not os.path.lexists(source):
+            return _member_of(Path(path).expanduser().absolute(), member)
         return _matching(Path(source).expanduser().absolute())
     if isinstance(source, Mapping):
         found = [_only(str(name), value) for name, value in source.items()]
@@ -48,6 +52,14 @@ def _find(source: Any) -> list[StoredModel]:
         raise CalibError(f"The {type(source).__name__} {reprlib.repr(source)} is not a source of models. {_SOURCES}")
     if not found:
         raise CalibError(f"The {type(source).__name__} of models is empty. {_SOURCES}")
+    return found
+
+
+def _member_of(store: Path, member: str) -> list[StoredModel]:
+    models = _at(store)
+    if not (found := [model for model in models if model.member == member]):
+        names = listed([model.member for model in models if model.member], 20)
+        raise CalibError(f"{store} has no model {member!r}. " + (f"It has {names}." if names else "It is no store."))
     return found
 
 
@@ -150,7 +162,7 @@ def _in_object(store: Any) -> list[StoredModel]:
 
 
 def _once(models: Iterable[StoredModel]) -> list[StoredModel]:
-    """Patterns may overlap."""
+    """Drop repeats, since patterns may overlap."""
     return list({(model.name, model.path, model.member) if model.path else model: model for model in models}.values())
 
 
@@ -171,7 +183,7 @@ def _named_apart(models: list[StoredModel]) -> list[StoredModel]:
 
 
 def _by_path(namesakes: list[StoredModel]) -> list[str]:
-    """Their name, after those folders or stores in which their paths differ."""
+    """Name them after those folders or stores in which their paths differ."""
     places = {model: (model.path if model.member else model.path.parent).parts for model in namesakes if model.path}
     shared = len(os.path.commonprefix(list(places.values())))  # noqa: RUF071 (of whole parts, not characters)
     return ["/".join([*places.get(model, ())[shared:], model.name]) for model in namesakes]

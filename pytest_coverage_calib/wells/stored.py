@@ -20,6 +20,10 @@ class StoredModel(ABC):
     path: Path | None = None
     member: str | None = None
 
+    def place(self, path: str) -> str:
+        """Name it as users select it, given the path of its file or store."""
+        return path if self.member is None else f"{path}::{self.member}"
+
     def load(self) -> Model:
         """The solved model. It may be the user's own object, so it must not be changed."""
         model = self._read()

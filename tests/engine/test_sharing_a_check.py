@@ -81,7 +81,7 @@ def test_an_exception_past_the_verdict_is_ignored():
 def test_at_the_time_limit_running_fits_end_and_count_and_the_journal_goes_on(tmp_path):
     first = Team(tmp_path, max_time=60, runs=800)
     stopped = first.run(helpers=2).result
-    assert (stopped.verdict, stopped.unfinished) == ("undecided", messages.OUT_OF_TIME)
+    assert (stopped.verdict, stopped.unfinished) == ("undecided", "--calib-max-time ran out")
     assert stopped.runs == len({index for _, index in first.calls})
     assert first.clock.now() < 67
     second = Team(tmp_path, resume=True, runs=800)
@@ -132,13 +132,14 @@ def test_the_owner_does_not_wait_long_for_a_helper_that_hangs():
             waiting.append(team.outcome is None)
 
     team, waiting = Team(fit=fit, max_time=60, runs=800), []
-    assert team.run(helpers=1).result.unfinished == messages.OUT_OF_TIME
+    assert team.run(helpers=1).result.unfinished == "--calib-max-time ran out"
     assert not any(waiting)
 
 
 def test_a_cancelled_check_leaves_its_figures_with_the_dispatcher():
     def fit(worker, index):
-        team.dispatcher.is_cancelled |= index == 50
+        if index == 50:
+            team.dispatcher.halt = messages.CANCELLED
 
     team = Team(fit=fit, runs=800)
     assert team.run(helpers=1).result.unfinished == messages.CANCELLED
@@ -173,9 +174,9 @@ def test_an_owner_that_is_ended_at_its_own_time_limit_did_not_crash():
 
 def test_checks_that_share_the_time_each_get_some_and_room_to_spare_cuts_none_short():
     def turns(seconds_needed):
-        now, shares, had = 0, Shares("abcdefghij", 0, 100), []
+        now, shares, had = 0, Shares("abcdefghij", 100), []
         for check, needed in zip("abcdefghij", seconds_needed, strict=True):
-            had.append(min(needed, shares.take(check) - now))
+            had.append(min(needed, shares.take(check, now) - now))
             now += had[-1]
         return had
 

@@ -109,12 +109,11 @@ def test_other_tests_find_python_as_it_is_without_the_plugin(project, args):
     project.write(source).run(*args, fresh=True).assert_outcomes(passed=3)
 
 
-def test_old_journals_go_and_nothing_else(tmp_path, monkeypatch):
-    monkeypatch.setattr(tidying, "KEPT_CHECKS", 2)
+def test_old_journals_go_and_nothing_else(tmp_path):
     folders = [tmp_path / (letter * 16) for letter in "abcdef"]
     for folder, days in zip(folders, [40, 40, 40, 3, 2, 1], strict=True):
         folder.mkdir()
         (folder / ("notes.txt" if folder is folders[1] else "1.done")).touch()
         os.utime(folder, (time.time() - days * 86_400,) * 2)
-    tidying.remove_unused(tmp_path, {folders[0]})
+    tidying.remove_unused(tmp_path, {folders[0]}, most_checks=2)
     assert sorted(path.parent.name[0] for path in tmp_path.glob("*/*.*")) == list("abef")

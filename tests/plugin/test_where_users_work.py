@@ -12,7 +12,7 @@ from estimators import normal
 
 from pytest_coverage_calib import run_study
 from pytest_coverage_calib.engine.recording import alarms
-from pytest_coverage_calib.plugin.options import relative
+from pytest_coverage_calib.engine.storage.files import relative
 from pytest_coverage_calib.plugin.shell import join_for_windows, shell_join
 
 pytestmark = [pytest.mark.plugin, pytest.mark.platform]

@@ -1,5 +1,6 @@
 """check_models, and the same network in pytest."""
 
+import json
 import os
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -12,7 +13,9 @@ import pytest
 from pastas_models import solved
 
 from pytest_coverage_calib import AR1, CalibError, White, check_models, fit_pastas, run_study
-from pytest_coverage_calib.studies import well
+from pytest_coverage_calib.engine.result import RunResult
+from pytest_coverage_calib.reports.data import to_json
+from pytest_coverage_calib.studies.well_choice import baseline_by_name
 
 pytestmark = [pytest.mark.pastas, pytest.mark.xdist_group("network")]
 QUICK = {"tol": 0.1, "bias": 0.6, "beta": 0.2}
@@ -100,38 +103,81 @@ def test_a_pattern_may_miss_some_models_but_not_all(models, here):
     assert table.query("verdict != 'not judged'")[["model", "parameter"]].values.tolist() == [["bounded", "s_f"]]
 
 
-@pytest.mark.slow
-def test_a_time_limit_gives_every_model_runs_and_no_figures_from_too_few(models, here, monkeypatch):
-    monkeypatch.setattr(well, "fit_pastas", lambda data: time.sleep(0.1) or fit_pastas(data))
-    monkeypatch.setattr(well, "examine", lambda *args: (None, None))
-    network = check_models(dict.fromkeys("abcdef", models["right"]), max_time=9, **here)
-    assert set(network.models.verdict) == {"undecided"}
-    assert network.models.runs.between(1, 45).all()
-    assert network.table.coverage.isna().all()
-    assert network.table.estimate.notna().all()
-    assert "max_time ran out" in network.table.reason[0]
+@pytest.fixture
+def slow_twins(monkeypatch, models):
+    """Makes Pastas wait before each fit of simulated heads, for as long as the function that it is given says."""
+
+    def slow_down(seconds):
+        def slow(model, *args, solve=ps.Model.solve, **keywords):
+            is_real = any(one.observations().iloc[9] in model.oseries.series.to_numpy() for one in models.values())
+            time.sleep(0 if is_real else seconds())
+            return solve(model, *args, **keywords)
+
+        monkeypatch.setattr(ps.Model, "solve", slow)
+
+    return slow_down
 
 
 @pytest.mark.slow
-def test_a_model_that_is_cut_short_goes_on_with_what_the_others_leave(models, here, monkeypatch):
-    from pytest_coverage_calib.engine.sharing.shares import Shares
-
-    source = {"a": models["=A1"]}
-    whole, cuts = check_models(source, **here), iter([0, 0, 0, 0])
-    monkeypatch.setattr(Shares, "take", lambda *args: next(cuts, np.inf))
-    assert check_models(source, max_time=300, **here).table.equals(whole.table)
-    assert next(cuts, "all used") == "all used"
+@pytest.mark.parametrize("route", ["script", "pytest"])
+def test_under_a_time_limit_all_real_heads_come_first_and_every_model_gets_runs(
+    models, here, slow_twins, project, route
+):
+    for name in "abcd":
+        models["right"].to_file(project.path / f"{name}.pas")
+    slow_twins(lambda: 0.2)
+    if route == "script":
+        network = check_models("*.pas", max_time=14, correct=True, **here)
+        assert network.table.coverage.isna().all()
+        assert "max_time ran out" in network.table.reason[0]
+        checks = json.loads(to_json(RunResult(network.results)))["checks"]
+    else:
+        checks = project.run("--calib-models=*.pas", "--calib-max-time=14", "--calib-models-correct").checks
+    for check in checks:
+        assert (check["verdict"], check["held_out"]["verdict"], 0 < check["runs"] < 50) == ("undecided", "pass", True)
+        assert check["parameters"][0]["low"] < check["parameters"][0]["estimate"]
+    assert len(checks) == 4
 
 
 @pytest.mark.slow
-def test_a_fit_that_hangs_costs_one_failed_fit(project, models, monkeypatch):
+def test_a_fit_that_hangs_costs_one_failed_fit(project, models, slow_twins):
     models["=A1"].to_file(project.path / "well.pas")
     fits = iter(range(10**6))
-    monkeypatch.setattr(well, "fit_pastas", lambda data: time.sleep(1000 * (next(fits) == 2)) or fit_pastas(data))
-    monkeypatch.setattr(well, "_LEAST_PATIENCE_SECONDS", 2)
-    monkeypatch.setattr(well, "_HUNG_AFTER", 20)
+    slow_twins(lambda: 1000 * (next(fits) == 2))
     (check,) = project.run("--calib-models=well.pas").checks
-    assert check["failed_fits"] == {"over 20 times as long as the quickest fit": 1}
+    assert check["failed_fits"] == {"over 200 times as long as the quickest fit": 1}
+
+
+def test_both_routes_agree_on_a_well_in_a_store_with_its_own_solve(project, models, here):
+    pytest.importorskip("pastastore")
+    from stores import store_of
+
+    model = models["=A1"].copy()
+    model.solve(report=False, loss="soft_l1", f_scale=0.02)
+    store_of({"a": model, "b": models["right"]}, project.path / "wells")
+    solve = {"a": {"loss": "soft_l1", "f_scale": 0.02, "max_nfev": 500}}
+    project.pytester.makeconftest(f"def pytest_calib_solve(): return {solve}")
+    flags = ["--calib-models-quantities=t95", "--calib-models-params=*_A", "--calib-decide=all", "--calib-csv=all.csv"]
+    (check,) = project.run("--calib-models=wells::a", *flags).checks
+    assert ("max_nfev=500" in check["twins"][0]["solve"], check["verdict"]) == (True, "fail")
+    network = check_models("wells::a", quantities=["t95"], params="*_A", solve=solve, executor=here["executor"])
+    network.to_csv("script.csv")
+    assert (project.path / "all.csv").read_bytes() == (project.path / "script.csv").read_bytes()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", ["calib_baselines", "calib_baselines/stored-models"])
+def test_both_routes_share_baselines_also_those_that_go_by_a_name(project, models, here, folder):
+    models["=A1"].to_file(project.path / "well.pas")
+    flags = ["--calib-models=well.pas", "--calib-models-against=baseline", "--calib-quick"]
+    options = {"baseline": folder, "executor": here["executor"], "quick": True}
+    project.run(*flags, "--calib-save", "--calib-runs=105").assert_outcomes(passed=1)
+    assert check_models("well.pas", **options).results[0].verdict == "pass"
+    (stored,) = project.path.glob("calib_baselines/*/*")
+    stored.rename(baseline_by_name(project.path / folder, "well"))
+    assert check_models("well.pas", **options).results[0].verdict == "pass"
+    result = project.run(*flags)
+    assert (result.ret, result.report["unused_baselines"]) == (0, [])
 
 
 @pytest.mark.slow

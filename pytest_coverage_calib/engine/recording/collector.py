@@ -1,6 +1,5 @@
-"""Spares Python's garbage collector two sweeps over all that Pastas imports, which find nothing."""
+"""Spares Python's garbage collector its sweeps over all that Pastas imports, which find nothing."""
 
-import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +10,10 @@ _has_begun = False
 
 @contextmanager
 def sparing_the_collector() -> Iterator[None]:
-    """During the first lease of a process, one replicate that does the imports, and at its exit."""
+    """Collect rarely during the first lease of a process, which is one replicate and does the imports."""
     global _has_begun
     is_first, _has_begun, usual = not _has_begun, True, gc.get_threshold()
     if is_first:
-        atexit.register(gc.freeze)
         gc.set_threshold(_RARELY)
     try:
         yield

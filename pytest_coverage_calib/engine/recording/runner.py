@@ -96,7 +96,7 @@ class Runner:
         self._checked_layout: Layout | None = None
         self._checked_fits: list[slice] = []
         self.raised: dict[int, BaseException] = {}
-        self.appetite = 1
+        self.lease_size = 1
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -130,7 +130,7 @@ class Runner:
             if time.perf_counter() - began > 5 * LEASE_SECONDS:
                 break
         batches = [draft.scored(self._settings) for draft in drafts] + errors
-        self.appetite = _next_appetite(sum(batch.count for batch in batches), time.perf_counter() - began)
+        self.lease_size = _next_lease_size(sum(batch.count for batch in batches), time.perf_counter() - began)
         return batches
 
     def _run_one(self, index: int) -> Layout | None:
@@ -180,6 +180,6 @@ class Runner:
         return layout
 
 
-def _next_appetite(done: int, seconds: float) -> int:
+def _next_lease_size(done: int, seconds: float) -> int:
     """Choose how many replicates to ask for next: from one, up to as many as take about `LEASE_SECONDS`."""
     return max(1, min(4 * done, math.floor(done * LEASE_SECONDS / max(seconds, 1e-9))))

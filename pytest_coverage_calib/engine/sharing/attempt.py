@@ -53,7 +53,7 @@ class Attempt:
             self.journal = archive.adopt(self._candidates.pop(0))
             self.obstacle = None if self.journal else "the journal is in use by another run, or cannot be opened"
         alone = frozenset(self.history.suspects)
-        self.ledger = Ledger(terms.limit, stops_early=terms.stops_early, alone=alone, start=terms.start)
+        self.ledger = Ledger(terms.limit, stops_early=terms.stops_early, alone=alone)
         self.stored = self.ledger.restore(self.journal.records) if self.journal else []
         self.restored = sum(stop - start for start, stop in self.stored)
         self.to_replay: list[int] = []
@@ -74,8 +74,11 @@ class Attempt:
             self.journal.close(finished=finished)
 
     def stop_at(self, now: float) -> str | None:
-        """However late it began, it gets a run."""
-        return OUT_OF_SHARE if now > self._ends and self.ledger.read > self.terms.start + self.restored else None
+        """Tell whether its share of the time is over. However late it began, it gets a run."""
+        return OUT_OF_SHARE if now > self._ends and self.ledger.read > self.restored else None
+
+    def involves(self, worker: str) -> bool:
+        return worker in (self.terms.worker, *self.helpers, *self.ledger.leases, *self._replaying)
 
     def wants(self, helper: str) -> bool:
         is_safe = self.history.fruitless_deaths < FATAL_DEATHS
@@ -92,10 +95,10 @@ class Attempt:
             orders.others_run = bool(ledger.leases or self._replaying)
             is_next = self.to_replay[:1] + [ledger.read] * (ledger.read < ledger.limit)
             orders.fatal = next((index for index in is_next if deaths[index] >= FATAL_DEATHS), None)
-        elif not request.appetite:
+        elif not request.lease_size:
             orders.known = self.known
-        if request.appetite and not stop:
-            orders.lease = self._lease(request.worker, request.appetite)
+        if request.lease_size and not stop:
+            orders.lease = self._lease(request.worker, request.lease_size)
         return orders
 
     def release(self, worker: str) -> Span | None:
@@ -115,13 +118,13 @@ class Attempt:
             if span.stop - span.start == 1:
                 self.history.deaths[span.start] += 1
 
-    def _lease(self, worker: str, appetite: int) -> Span | None:
+    def _lease(self, worker: str, lease_size: int) -> Span | None:
         if self.to_replay:
             if self.history.deaths[self.to_replay[0]] >= FATAL_DEATHS:
                 return None
             index = self._replaying[worker] = self.to_replay.pop(0)
             return Span(index, index + 1)
-        if (lease := self.ledger.lease(worker, appetite)) and self.history.deaths[lease.start] >= FATAL_DEATHS:
+        if (lease := self.ledger.lease(worker, lease_size)) and self.history.deaths[lease.start] >= FATAL_DEATHS:
             self.ledger.abandon(worker)
             return None
         return lease

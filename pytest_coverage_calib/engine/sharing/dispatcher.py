@@ -32,13 +32,14 @@ class Dispatcher:
         self.remarks: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self.late_reports: list[dict[str, Any]] = []
         self.in_checks: set[str] = set()
-        self.is_cancelled = False
+        self.halt: str | None = None
         self._deadline, self._clock = deadline or math.inf, clock
         self._lock, self._numbers = threading.RLock(), count()
         self._attempts: dict[int, Attempt] = {}
         self._histories: defaultdict[str, History] = defaultdict(History)
-        self._shares = Shares((), 0, 0)
+        self._shares = Shares((), 0)
         self._ended: set[str] = set()
+        self._claimed: set[str] = set()
         self._with_own_tests: set[str] = set()
 
     def ask(self, request: Request[Answer]) -> Answer:
@@ -62,6 +63,9 @@ class Dispatcher:
                 self.archive.keep(name, inputs, content)
             case messages.Recall(name, inputs):
                 return self.archive.recall(name, inputs)
+            case messages.Claim(name):
+                is_free, self._claimed = name not in self._claimed, self._claimed | {name}
+                return is_free
             case messages.ReadBaseline(path):
                 return self.archive.read(Path(path))
             case messages.WriteBaseline(check, path, content):
@@ -72,13 +76,13 @@ class Dispatcher:
                 self._leave(request)
             case messages.Announce(titles, unused_baselines, sharing_time):
                 if not self.titles:
-                    self.titles, self._shares = titles, Shares(sharing_time, self._clock.now(), self._deadline)
+                    self.titles, self._shares = titles, Shares(sharing_time, self._deadline)
                 self.unused_baselines = unused_baselines
             case messages.TimesOut(check, seconds):
                 self._histories[check].times_out_at = self._clock.now() + seconds
             case messages.Ended(check):
                 self._ended.add(check)
-                self._shares.take(check)
+                self._shares.take(check, self._clock.now())
             case messages.ReportLate(report):
                 self.late_reports.append(report)
             case _:
@@ -87,12 +91,16 @@ class Dispatcher:
 
     def time(self) -> messages.Time:
         left = self._deadline - self._clock.now()
-        stop = CANCELLED if self.is_cancelled else OUT_OF_TIME if left < 0 else None
+        stop = self.halt or (OUT_OF_TIME if left < 0 else None)
         return messages.Time(stop, left + OVERTIME_SECONDS)
 
     def running(self) -> list[Attempt]:
         with self._lock:
             return list(self._attempts.values())
+
+    def number_of(self, check: str) -> int | None:
+        """Find the check's attempt, if it has an open one."""
+        return next((number for number, attempt in self._attempts.items() if attempt.terms.check == check), None)
 
     def worker_started(self, worker: str) -> None:
         self._with_own_tests.add(worker)
@@ -104,7 +112,7 @@ class Dispatcher:
             self.in_checks.discard(worker)
             owned = None
             for number, attempt in list(self._attempts.items()):
-                if worker == attempt.terms.worker or worker in attempt.helpers:
+                if attempt.involves(worker):
                     attempt.note_death(worker)
                     self.remarks[attempt.terms.check][f"The worker {worker} died while it ran this check."] = None
                 if worker == attempt.terms.worker:
@@ -124,8 +132,8 @@ class Dispatcher:
             self.archive.undo(check, attempt.journal)
 
     def shut_down(self) -> None:
-        """After an interrupt, owners that still run get a moment to hand in their figures. A second one ends that."""
-        self.is_cancelled, deadline = True, self._clock.now() + _GRACE_SECONDS
+        """Give owners that still run a moment to hand in their figures. A second interrupt ends that."""
+        self.halt, deadline = CANCELLED, self._clock.now() + _GRACE_SECONDS
         with suppress(KeyboardInterrupt):
             while self.running() and self._clock.now() < deadline:
                 self._clock.pause()
@@ -133,7 +141,7 @@ class Dispatcher:
             self.ask(messages.Close(number, finished=False))
 
     def _open(self, terms: messages.Open) -> messages.Opened:
-        number, ends = next(self._numbers), self._shares.take(terms.check)
+        number, ends = next(self._numbers), self._shares.take(terms.check, self._clock.now())
         attempt = Attempt(terms, self._histories[terms.check], self.archive, self._clock.now(), ends)
         self._attempts[number] = self.latest[terms.check] = attempt
         self._ended.discard(terms.check)
@@ -151,7 +159,7 @@ class Dispatcher:
             return messages.Orders(CANCELLED)
         time = self.time()
         orders = attempt.exchange(request, time.stop or attempt.stop_at(self._clock.now()))
-        orders.others_run &= time.seconds_for_fits > 0
+        orders.others_run &= time.seconds_for_fits > 0 and not self.halt
         return orders
 
     def _close(self, request: messages.Close) -> None:

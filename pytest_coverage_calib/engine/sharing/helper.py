@@ -6,7 +6,7 @@ from contextlib import suppress
 from ..recording.alarms import Overdue
 from ..recording.batch import Batch
 from .clock import CLOCK, Clock
-from .hand import Hand
+from .fitter import Fitter
 from .messages import Assignment, FindWork, Link
 
 
@@ -18,25 +18,25 @@ def assignments(link: Link, worker: str, clock: Clock = CLOCK) -> Iterator[Assig
             clock.pause(4)
 
 
-def help_with(hand: Hand, attempt: int) -> str | None:
+def help_with(fitter: Fitter, attempt: int) -> str | None:
     """Run leases while there are any. Returns why this worker must not, if so."""
-    with hand, suppress(Overdue):
-        first = hand.one(0)  # At once, so that this worker's imports overlap with the owner's.
-        while not (orders := hand.exchange(attempt, appetite=0)).stop and not orders.known:
-            hand.clock.pause()
-        if orders.known and not orders.stop and (objection := _objection(hand, Batch.decode(orders.known), first)):
+    with fitter, suppress(Overdue):
+        first = fitter.one(0)  # At once, so that this worker's imports overlap with the owner's.
+        while not (orders := fitter.exchange(attempt, lease_size=0)).stop and not orders.known:
+            fitter.clock.pause()
+        if orders.known and not orders.stop and (objection := _objection(fitter, Batch.decode(orders.known), first)):
             return objection
-        while hand.work(attempt, hand.exchange(attempt, hand.appetite).lease):
+        while fitter.work(fitter.exchange(attempt, fitter.lease_size).lease):
             pass
     return None
 
 
-def _objection(hand: Hand, known: Batch, first: Batch) -> str | None:
+def _objection(fitter: Fitter, known: Batch, first: Batch) -> str | None:
     if known.start != 0 or first.layout is None:
-        first = hand.one(known.start)
+        first = fitter.one(known.start)
     if first.error:
         return f"replicate {known.start} raised {first.error} there, but not on the owner."
-    if not first.starts_like(hand.one(known.start)):
+    if not first.starts_like(fitter.one(known.start)):
         return (
             f"replicate {known.start} gave two different results, so a fixture or module keeps state, such as a "
             "generator. Draw from calib.rng, or replicates cannot be shared, replayed or resumed."

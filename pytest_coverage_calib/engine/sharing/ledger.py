@@ -15,14 +15,14 @@ Payload = bytes | Callable[[], bytes]
 class Ledger:
     """Not thread-safe. A worker holds one lease at a time; results come back out in index order."""
 
-    def __init__(self, limit: int, *, stops_early: bool, alone: frozenset[int] = frozenset(), start: int = 0) -> None:
+    def __init__(self, limit: int, *, stops_early: bool, alone: frozenset[int] = frozenset()) -> None:
         self.limit = limit
-        self.read = start
+        self.read = 0
         self.leases: dict[str, Span] = {}
         self.alone = set(alone)
         self._stops_early = stops_early
         self._returned: list[Span] = []
-        self._fresh = start
+        self._fresh = 0
         self._error_at: int | None = None
         self._finished: dict[int, tuple[int, Payload]] = {}
 
@@ -44,14 +44,14 @@ class Ledger:
                 taken.append(Span(taken.pop().start, span.stop) if taken and taken[-1].stop == span.start else span)
         return taken
 
-    def lease(self, worker: str, appetite: int) -> Span | None:
+    def lease(self, worker: str, lease_size: int) -> Span | None:
         if not self.has_work:
             return None
         workers = len(self.leases) + 1
         start, stop = self._returned.pop(0) if self._returned else (self._fresh, self._end)
         # Near the end, leases shrink so that all workers finish together.
         fair = self.read * _SHARE_AHEAD / workers if self._stops_early else (self._end - start) / (2 * workers)
-        cut = min(stop, self._end, start + max(1, min(appetite, int(fair))))
+        cut = min(stop, self._end, start + max(1, min(lease_size, int(fair))))
         if self.alone:
             cut = next((max(index, start + 1) for index in range(start, cut) if index in self.alone), cut)
         if start == self._fresh:
@@ -62,7 +62,7 @@ class Ledger:
         return self.leases[worker]
 
     def hand_in(self, worker: str, results: list[Finished]) -> None:
-        """The front of a lease, or all of it; the rest is taken back. Nothing past an error is leased again."""
+        """Accept a lease or its front, and take the rest back. Nothing past an error is leased again."""
         for (start, stop), payload, is_error in results:
             self._finished[start] = stop, payload
             self.leases[worker] = Span(stop, self.leases[worker].stop)
@@ -71,7 +71,7 @@ class Ledger:
         self.release(worker)
 
     def abandon(self, worker: str) -> None:
-        """Nobody can run the first replicate of this lease, so nothing from it on is leased again."""
+        """End the check's leases here, since nobody can run the first replicate of this one."""
         self._error_at = min(self.leases.pop(worker).start, self._end)
 
     def release(self, worker: str) -> Span | None:

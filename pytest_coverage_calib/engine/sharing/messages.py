@@ -1,4 +1,4 @@
-"""All that workers say to the dispatcher. Each request is typed with its answer, and both can travel as plain data."""
+"""Defines what workers say to the dispatcher. Each request is typed with its answer; both travel as plain data."""
 
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -7,8 +7,10 @@ from msgspec import Struct
 from ..result import CheckResult, Worst
 from ..storage.entries import Finished, Key, Span
 
-OUT_OF_TIME = "--calib-max-time ran out"
-OUT_OF_SHARE = "its share of --calib-max-time ran out"
+# Why a check stops without a verdict. Each is filled in with the user's spelling.
+OUT_OF_TIME = "{0.max_time} ran out"
+OUT_OF_SHARE = "its share of {0.max_time} ran out"
+BROKEN = "the executor broke, since one of its workers died"
 CANCELLED = "the run was stopped"
 INTERRUPTED = "the run was interrupted"
 
@@ -69,12 +71,12 @@ class Orders(Struct):
 
 
 class Exchange(Request[Orders]):
-    """Hand in results, and ask for `appetite` more replicates. Only the owner has `news`."""
+    """Fitter in results, and ask for `lease_size` more replicates. Only the owner has `news`."""
 
     worker: str
     attempt: int
     results: list[Finished]
-    appetite: int
+    lease_size: int
     news: News | None = None
 
 
@@ -98,16 +100,22 @@ class WriteBaseline(Request[None]):
 
 
 class Keep(Request[None]):
-    """Store a result that is no replicate, with the digest of its inputs."""
+    """Keep a result that is no replicate: for this run and, if its `inputs` are known, for later ones."""
 
     name: str
-    inputs: str
+    inputs: str | None
     content: bytes
 
 
 class Recall(Request[bytes | None]):
     name: str
-    inputs: str
+    inputs: str | None
+
+
+class Claim(Request[bool]):
+    """Ask to be the one worker that does this piece of work."""
+
+    name: str
 
 
 class Opened(NamedTuple):
@@ -134,7 +142,6 @@ class Open(Request[Opened]):
     seed: int
     stops_early: bool
     shared: bool
-    start: int = 0
 
 
 class Restart(Request[Opened]):

@@ -14,14 +14,13 @@ from ..recording.batch import Batch, joined
 from ..recording.replicate import DETAILED
 from ..result import CheckResult
 from ..settings import IN_THE_KEY
-from .hand import Hand
+from .fitter import Fitter
 from .messages import CANCELLED, OUT_OF_TIME, AskTime, Close, News, Open, Opened, Restart
 from .replays import Replays, Stale
+from .steps import Steps
 
 _NEWS_SECONDS = 0.5
-_NO_TIME_LEFT = (
-    "The journal is kept, but replaying some of its runs took all the time. Raise --calib-max-time to go on."
-)
+_NO_TIME_LEFT = "The journal is kept, but replaying some of its runs took all the time. Raise {0.max_time} to go on."
 
 
 class KilledInterpreter(CalibError):
@@ -34,29 +33,31 @@ class KilledInterpreter(CalibError):
 
 
 class Owner:
-    """`anew` makes the check again, if its stored runs are stale. `progress` is called whenever it has read more."""
+    """Judges one check. `anew` makes it again if its stored runs are stale; `progress` is called as it reads."""
 
     def __init__(
-        self, hand: Hand, check: Check, anew: Callable[[], Check], progress: Callable[[Check], None], *, quick: bool
+        self, fitter: Fitter, check: Check, anew: Callable[[], Check], progress: Callable[[Check], None], *, quick: bool
     ) -> None:
-        self._hand, self.check, self._anew, self._progress = hand, check, anew, progress
+        self._fitter, self.check, self._anew, self._progress = fitter, check, anew, progress
         self._may_be_quick = quick and check.mode != "save"
         self.replays = Replays(Opened(0, [], has_same_inputs=False), check)
         self.remarks: list[str] = []
         self.is_quick = False
 
-    def run(self, identity: str, inputs: str | None, figures: Callable[[], CheckResult], *, shared: bool) -> str | None:
-        """Returns why the check is unfinished, if it is. If it is stopped, the dispatcher gets its `figures`."""
-        hand, settings, so_far, is_decided, raised = self._hand, self.check.settings, None, False, None
-        if reason := hand.link.ask(AskTime()).stop:
+    def run(
+        self, identity: str, inputs: str | None, figures: Callable[[], CheckResult], *, shared: bool
+    ) -> Steps[str | None]:
+        """Read to a verdict, or return why there is none. If it is stopped, the dispatcher gets its `figures`."""
+        fitter, settings, so_far, is_decided, raised = self._fitter, self.check.settings, None, False, None
+        if reason := fitter.link.ask(AskTime()).stop:
             return reason
         key = {name: repr(getattr(settings, name)) for name in IN_THE_KEY}
-        limit, start = self.check.limit, self.check.table.size
-        opened = hand.link.ask(
-            Open(hand.worker, identity, key, inputs, limit, settings.seed, not settings.runs, shared, start)
+        limit = self.check.limit
+        opened = fitter.link.ask(
+            Open(fitter.worker, identity, key, inputs, limit, settings.seed, not settings.runs, shared)
         )
         try:
-            reason = self._on_first_journal_that_stands(opened)
+            reason = yield from self._on_first_journal_that_stands(opened)
             is_decided, so_far = not reason, figures() if reason == CANCELLED else None
             return reason
         except (ReplicateRaised, KilledInterpreter) as error:
@@ -67,9 +68,9 @@ class Owner:
                 so_far = figures()
             raise
         finally:
-            hand.link.ask(Close(opened.attempt, is_decided and not self.is_quick, so_far, raised))
+            fitter.link.ask(Close(opened.attempt, is_decided and not self.is_quick, so_far, raised))
 
-    def _on_first_journal_that_stands(self, opened: Opened) -> str | None:
+    def _on_first_journal_that_stands(self, opened: Opened) -> Steps[str | None]:
         obstacle, reason = opened.obstacle, None
         while True:
             if opened.raised:  # Eight runs must not overrule that.
@@ -77,7 +78,7 @@ class Owner:
             self.replays, is_confirmed, is_stale = Replays(opened, self.check), False, False
             self.remarks[:] = [f"Started afresh: {obstacle}."] if obstacle and not opened.stored else []
             try:
-                reason = self._work(opened.attempt)
+                reason = yield from self._work(opened.attempt)
                 is_confirmed = not reason
             except Overdue:
                 reason = OUT_OF_TIME
@@ -89,19 +90,20 @@ class Owner:
                     self.check.judge.withhold()
             if not is_stale:
                 self.remarks[:] = [] if self.is_quick else self.remarks
-                self.remarks += [_NO_TIME_LEFT] if reason == OUT_OF_TIME and self.replays.is_waiting else []
+                if reason == OUT_OF_TIME and self.replays.is_waiting:
+                    self.remarks.append(_NO_TIME_LEFT.format(self.check.settings.spelling))
                 return reason
             self._may_be_quick, self.check = False, self._anew()
-            opened = self._hand.link.ask(Restart(opened.attempt))
+            opened = self._fitter.link.ask(Restart(opened.attempt))
 
-    def _work(self, attempt: int) -> str | None:
-        hand, check, replays = self._hand, self.check, self.replays
-        known, worst, told = None, None, hand.clock.now()
+    def _work(self, attempt: int) -> Steps[str | None]:
+        fitter, check, replays = self._fitter, self.check, self.replays
+        known, worst, told = None, None, fitter.clock.now()
         is_named, is_over, is_catching_up = False, False, replays.is_stored(check.table.size)
         mistake, asking = None, tuple[int, ...]()
         while True:
             news = News(0 if is_over or is_catching_up else check.limit, known, worst, asking)
-            orders = hand.exchange(attempt, hand.appetite, news)
+            orders = fitter.exchange(attempt, fitter.lease_size, news)
             replayed = list(map(Batch.decode, orders.replayed))
             ready = [] if is_over else list(map(Batch.decode, orders.ready))
             known, asking = None, ()
@@ -123,15 +125,15 @@ class Owner:
             own = () if is_named else (*replayed, *(batch for batch in ready if not replays.is_stored(batch.start)))
             if first := next((batch for batch in own if batch.layout), None):
                 known, is_named = first.only(first.start).encode(), True
-            if hand.clock.now() - told > _NEWS_SECONDS:
-                worst, told = check.worst_coverage(), hand.clock.now()
+            if fitter.clock.now() - told > _NEWS_SECONDS:
+                worst, told = check.worst_coverage(), fitter.clock.now()
                 self._progress(check)
             # Helpers are waiting for `known`, so it goes out before the next fit and not after.
-            if known or hand.work(attempt, orders.lease) or orders.ready or news.limit != check.limit * (not is_over):
+            if known or fitter.work(orders.lease) or orders.ready or news.limit != check.limit * (not is_over):
                 continue
-            if orders.stop and not (orders.stop != CANCELLED and orders.others_run):
+            if orders.stop and not orders.others_run:
                 return orders.stop
-            hand.clock.pause()
+            yield None
 
     def _read(self, ready: list[Batch]) -> tuple[CalibError | None, list[int]]:
         """Judge the next batches. Returns a mistake that they show, with the runs that could be its stale cause."""

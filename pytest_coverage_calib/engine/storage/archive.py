@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from ...values import CalibError
+from ...values import AS_FLAGS, CalibError, Spelling
 from .entries import Finished, Key, Span
 from .files import write_atomically
 from .journal import Journal, folder_of, journals_in, notes_of_errors, why_not
@@ -12,10 +12,12 @@ from .tidying import remove_unused
 
 
 class Archive:
-    """Trouble with a journal never stops a check: it ends up in `problems`."""
+    """Reads and writes for all checks. Trouble with a journal never stops one: it ends up in `problems`."""
 
-    def __init__(self, root: Path, journals: Path | None, *, resume: bool) -> None:
+    def __init__(self, root: Path, journals: Path | None, *, resume: bool, spelling: Spelling = AS_FLAGS) -> None:
         self._root, self._journals, self._resume = root, journals, resume
+        self._spelling = spelling
+        self._kept: dict[str, bytes] = {}
         self._used: set[Path] = set()
         self._broken: set[Path] = set()
         self._replaced: dict[str, tuple[Path, bytes | None]] = {}
@@ -95,14 +97,17 @@ class Archive:
             self._broken.add(journal.path)
             self.note(error)
 
-    def keep(self, name: str, inputs: str, content: bytes) -> None:
-        """Store a result that is no replicate, as a journal of one record."""
-        if journal := self.create(name, {}, inputs):
+    def keep(self, name: str, inputs: str | None, content: bytes) -> None:
+        """Keep a result that is no replicate. If its inputs are known, it is also stored as a journal of one record."""
+        self._kept[name] = content
+        if inputs and (journal := self.create(name, {}, inputs)):
             self.append(journal, inputs, [Finished(Span(0, 1), content)])
             journal.close(finished=True)
 
-    def recall(self, name: str, inputs: str) -> bytes | None:
-        """Give what was kept under the same inputs."""
+    def recall(self, name: str, inputs: str | None) -> bytes | None:
+        """Give what was kept in this run, or stored under the same inputs."""
+        if name in self._kept or not inputs:
+            return self._kept.get(name)
         for journal in filter(None, map(self.adopt, self.candidates(name, {}, None)[0])):
             with closing(journal):
                 if journal.records and journal.has_inputs(inputs):
@@ -121,7 +126,8 @@ class Archive:
     def note(self, error: OSError) -> None:
         problem = (
             f"The journal in {self._journals} cannot be written: {error.strerror or error}. The verdicts stand, but "
-            "--calib-resume would repeat work. Free some space, or choose another folder with --calib-journal."
+            f"{self._spelling.resume} would repeat work. Free some space, or choose another folder with "
+            f"{self._spelling.journal}."
         )
         if problem not in self.problems:
             self.problems.append(problem)

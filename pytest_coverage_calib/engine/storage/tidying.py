@@ -11,8 +11,8 @@ from .journal import journals_in, notes_of_errors, remove
 KEPT_DAYS, KEPT_CHECKS, KEPT_BYTES = 30, 5000, 500_000_000
 
 
-def remove_unused(root: Path, used: Collection[Path]) -> None:
-    """Of the other checks, the most recent stay, since the next run may select them. Only journals are touched."""
+def remove_unused(root: Path, used: Collection[Path], most_checks: int = KEPT_CHECKS) -> None:
+    """Remove old journals, and nothing else. Recent ones stay, since the next run may select their checks."""
     others = []
     for folder in root.glob("[0-9a-f]" * 16):
         with suppress(OSError):
@@ -25,7 +25,7 @@ def remove_unused(root: Path, used: Collection[Path]) -> None:
         with suppress(OSError):
             journals = journals_in(folder)
             size += sum(path.stat().st_size for path in journals)
-            if last_used < oldest or count >= KEPT_CHECKS or size > KEPT_BYTES:
+            if last_used < oldest or count >= most_checks or size > KEPT_BYTES:
                 for path in journals:
                     remove(path)
                 for path in notes_of_errors(folder):

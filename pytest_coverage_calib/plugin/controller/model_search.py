@@ -1,21 +1,19 @@
 """Which stored models the command line or the ini file asks for."""
 
-import glob
 import os
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
 
-from ...text import listed
+from ...engine.storage.files import relative
+from ...studies.well_choice import require_patterns_match
 from ...values import CalibError
-from ...wells.sources import StoredModel, models_at
-from ..options import ini_value, relative
+from ...wells.sources import StoredModel, models_in
+from ..options import ini_value
 
 
 def find_models(config: pytest.Config, selected: list[str], params: list[str]) -> dict[str, list[str | None]]:
-    """Each file or store from the root folder, with its members."""
+    """Find each file or store, from the root folder, with its members."""
     here = config.invocation_params.dir
     patterns = [(pattern, here) for pattern in (*selected, *(config.option.calib_models or ()))]
     # Someone who names only files or tests wants only those; a folder or nothing takes in the project's models.
@@ -26,7 +24,11 @@ def find_models(config: pytest.Config, selected: list[str], params: list[str]) -
     if not patterns:
         return {}
     models = [model for pattern, start in patterns for model in _matching(pattern, start)]
-    _require_params_match(params, models)
+    try:
+        if params:
+            require_patterns_match({"params": params}, models, ())
+    except CalibError as error:
+        raise pytest.UsageError(f"--calib-models-params: {error}") from None
     found: dict[str, dict[str | None, None]] = {}
     for model in models:
         assert model.path
@@ -34,33 +36,15 @@ def find_models(config: pytest.Config, selected: list[str], params: list[str]) -
     return {path: list(found[path]) for path in sorted(found)}
 
 
-def _matching(given: str, start: Path) -> Iterator[StoredModel]:
-    # To cmd.exe a single quote is a letter.
-    pattern, _, member = (given[1:-1] if given[:1] == given[-1:] == "'" else given).partition("::")
-    literal = start / Path(pattern).expanduser()
-    matches = glob.glob(str(Path(pattern).expanduser()), root_dir=start, recursive=True)  # noqa: PTH207
+def _matching(given: str, start: Path) -> list[StoredModel]:
+    pattern = given[1:-1] if given[:1] == given[-1:] == "'" else given  # To cmd.exe a single quote is a letter.
     try:
+        models = models_in(os.path.join(start, os.path.expanduser(pattern)))  # noqa: PTH111, PTH118  NAME stays as it is.
         # A link that leads nowhere is kept, so that it fails as a model and is not passed over.
-        if os.path.lexists(literal):
-            names = [model.member for model in models_at(literal)] if member else []
-            if member and member not in names:
-                raise CalibError(f"It has no model {member!r}. It has {listed([str(name) for name in names], 20)}.")
-            yield from models_at(literal, member or None)
-        elif files := [start / match for match in sorted(matches) if not (start / match).is_dir()]:
-            yield from (model for file in files for model in models_at(file))
-        else:
-            raise CalibError(
-                f'It matches no file from {start}. Give a store, or a glob such as "models/*.pas" in double quotes.'
-            )
+        if not all(model.path and os.path.lexists(model.path) for model in models):
+            raise CalibError(f"It matches no file from {start}.")
     except CalibError as error:
-        raise pytest.UsageError(f"--calib-models {given!r}: {error}") from None
-
-
-def _require_params_match(params: list[str], models: list[StoredModel]) -> None:
-    """A pattern may miss some models, but not all."""
-    names = sorted({name for model in models for name in model.parameter_names()}) if params else []
-    for pattern in params if names else ():
-        if not any(name == pattern or fnmatchcase(name, pattern) for name in names):
-            raise pytest.UsageError(
-                f"--calib-models-params {pattern!r} matches nothing. The names are {', '.join(names[:40])}."
-            )
+        raise pytest.UsageError(
+            f'--calib-models {given!r}: {error} It takes a store, or a glob such as "models/*.pas" in double quotes.'
+        ) from None
+    return models

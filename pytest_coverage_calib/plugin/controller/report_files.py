@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from ...engine.storage.files import write_report
+
 if TYPE_CHECKING:
     from ...engine.result import RunResult
 
 
 def empty_reports(reports: dict[str, str]) -> None:
-    """Before the first fit: a bad path shows now, and a run that is killed leaves no green report of an older one."""
+    """Empty the files first, so that a bad path shows now and a run that is killed leaves no old green report."""
     for kind, path in reports.items():
         if path.endswith((".py", ".pas")):  # The flag has most likely taken the next argument for its own.
             raise pytest.UsageError(f"--calib-{kind} would overwrite {path}. Give the report a path of its own.")
@@ -26,14 +28,14 @@ def empty_reports(reports: dict[str, str]) -> None:
 
 
 def write_reports(reports: dict[str, str], run: "RunResult") -> tuple[list[str], bool]:
-    """What to tell the user, and whether all were written."""
+    """Write each report. Returns what to tell the user, and whether all were written."""
     from ...engine.versions import main_versions
 
     run.versions = main_versions()
     lines, complete = [], True
     for kind, path in reports.items():
         try:
-            Path(path).write_text(_render(kind, run), encoding="utf-8", newline="")
+            write_report(Path(path), _render(kind, run))
             lines.append(f"Wrote {path}")
         except OSError as error:
             lines.append(

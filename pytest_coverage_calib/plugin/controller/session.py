@@ -126,7 +126,9 @@ class Controller:
                 # A fixture has objected to what it saw, and would not see replicates that came from the journal.
                 self.dispatcher.undo(check)
         if self._session.shouldfail and "dispatcher" in vars(self):
-            self.dispatcher.is_cancelled = True
+            from ...engine.sharing.messages import CANCELLED
+
+            self.dispatcher.halt = CANCELLED
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -54,15 +54,15 @@ class Worker:
             return None
         from ...engine.sharing.helper import help_with
         from .call import call_check
-        from .item import hand_for, settings_of
+        from .item import fitter_for, settings_of
 
         if self._helping:
-            hand = hand_for(
+            fitter = fitter_for(
                 pyfuncitem, self._link, self._name, replace(settings_of(pyfuncitem), seed=self._helping.seed)
             )
-            self._withdrawal = help_with(hand, self._helping.attempt)
+            self._withdrawal = help_with(fitter, self._helping.attempt)
             return True
-        result, failure, _ = call_check(pyfuncitem, self._link, self._name, sharing=self._sharing)
+        result, failure, *_ = call_check(pyfuncitem, self._link, self._name, sharing=self._sharing)
         pyfuncitem.stash[RESULT] = result
         others = [entry for entry in pyfuncitem.user_properties if not entry[0].startswith(PROPERTY_PREFIX)]
         pyfuncitem.user_properties[:] = others + properties(result)

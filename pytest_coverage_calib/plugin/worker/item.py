@@ -1,4 +1,4 @@
-"""From a test item to what the engine needs: its settings, and a hand that runs its body."""
+"""From a test item to what the engine needs: its settings, and a fitter that runs its body."""
 
 import bdb
 import logging
@@ -13,7 +13,7 @@ import pytest
 from ...engine.recording.replicate import Replicate
 from ...engine.recording.runner import Runner
 from ...engine.settings import Settings
-from ...engine.sharing.hand import Hand
+from ...engine.sharing.fitter import Fitter
 from ...engine.sharing.messages import Link
 from ...values import CalibError
 from ..marker import marker_of
@@ -44,12 +44,12 @@ def settings_of(item: pytest.Item) -> Settings:
     )
 
 
-def hand_for(item: pytest.Function, link: Link, worker: str, settings: Settings) -> Hand:
+def fitter_for(item: pytest.Function, link: Link, worker: str, settings: Settings) -> Fitter:
     config = item.config
     runner = Runner(
         body_of(item, replicate_of(config)), replicate_of(config), settings, _is_foreign, output_dropper(config)
     )
-    return Hand(link, worker, lambda: runner)
+    return Fitter(link, worker, lambda: runner)
 
 
 def _is_foreign(error: BaseException) -> bool:

@@ -11,7 +11,7 @@ from ...engine.recording.batch import Batch
 from ...engine.recording.record import NO_NOTE, take
 from ...engine.recording.runner import Runner
 from ...engine.run import Job, Outcome
-from ...engine.sharing.messages import Link, ReadBaseline
+from ...engine.sharing.messages import Link
 from ...engine.storage import baseline_file
 from ...reports.grids import Grid
 from ...reports.terminal import Terminal
@@ -25,7 +25,7 @@ def replay(item: pytest.Function, job: Job, link: Link, terminal: Terminal) -> O
     """Run one replicate and show it. There is always a failure to raise, since one replicate is never a pass."""
     options, replicate = item.config.stash[OPTIONS], replicate_of(item.config)
     index, seed = options.replay or 0, job.settings.seed if options.seed is None else options.seed
-    if options.seed is None and job.settings.baseline and (stored := link.ask(ReadBaseline(job.baseline.path))):
+    if options.seed is None and job.settings.baseline and (stored := job.baseline.read(link)):
         seed = baseline_file.loads(stored, job.baseline.shown, job.settings.spelling).seed
     unfinished = f"replicate {index} of seed {seed} was replayed alone, which gives no verdict"
     result = replace(job.blank, mode="replay", seed=seed, runs=1, unfinished=unfinished)

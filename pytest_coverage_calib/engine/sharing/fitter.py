@@ -16,8 +16,8 @@ def pack(batches: list[Batch]) -> list[Finished]:
     return [Finished(Span(one.start, one.start + one.count), one.encode(), one.error is not None) for one in batches]
 
 
-class Hand:
-    """A context manager."""
+class Fitter:
+    """Runs the body for one worker, while it is entered as a context manager."""
 
     def __init__(self, link: Link, worker: str, make_runner: Callable[[], Runner], clock: Clock = CLOCK) -> None:
         self.link, self.worker, self._make_runner, self.clock = link, worker, make_runner, clock
@@ -36,19 +36,19 @@ class Hand:
         self.runner.__exit__(*exception)
 
     @property
-    def appetite(self) -> int:
-        return self.runner.appetite
+    def lease_size(self) -> int:
+        return self.runner.lease_size
 
     @property
     def seconds_left(self) -> float:
         return self._deadline - self.clock.now()
 
-    def exchange(self, attempt: int, appetite: int, news: News | None = None) -> Orders:
+    def exchange(self, attempt: int, lease_size: int, news: News | None = None) -> Orders:
         results, self._results = self._results, []
-        return self.link.ask(Exchange(self.worker, attempt, results, appetite, news))
+        return self.link.ask(Exchange(self.worker, attempt, results, lease_size, news))
 
-    def work(self, attempt: int, lease: Span | None) -> bool:
-        """Whether there was anything to do."""
+    def work(self, lease: Span | None) -> bool:
+        """Run a lease, and tell whether there was one."""
         if lease:
             self._results = pack(self._run(lease))
         return lease is not None
@@ -61,3 +61,21 @@ class Hand:
             raise Overdue
         with alarm(self.seconds_left, Overdue):
             return self.runner.run(*span)
+
+
+class Bystander(Fitter):
+    """Takes no leases, since a pool has those, and holds the process's generators only while it runs a replicate."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    @property
+    def lease_size(self) -> int:
+        return 0
+
+    def one(self, index: int) -> Batch:
+        with self.runner:
+            return super().one(index)
