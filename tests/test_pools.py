@@ -64,8 +64,9 @@ def test_chance_that_the_seed_does_not_reach_is_no_repeat(processes):
     assert run_study(body, executor=processes).verdict == "fail"
 
 
-def test_what_the_script_set_in_a_module_is_not_silently_lost(monkeypatch):
-    monkeypatch.setattr(estimators, "Estimate", lambda value, stderr: Estimate(value, 0.3 * stderr))
+@pytest.mark.parametrize("beyond", [0, 1], ids=["every fit", "a third"])
+def test_what_the_script_set_in_a_module_is_not_silently_lost(monkeypatch, beyond):
+    monkeypatch.setattr(estimators, "Estimate", lambda value, _: Estimate(value, 0.3 if abs(value - 3) > beyond else 1))
     with pytest.raises(CalibError, match="another result for replicate"):
         sweep(lambda calib, _, size: estimators.normal(calib), {"size": [1]}, workers=1)
 
@@ -121,13 +122,20 @@ def test_workers_end_with_their_parent(tmp_path, number):
     assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
 
 
-def test_a_file_that_a_script_never_closes_is_whole(tmp_path):
+def test_a_body_that_exits_does_not_end_the_script():
+    with pytest.raises(CalibError, match="Replicate 0 raised SystemExit"):
+        run_study(lambda calib, _: sys.exit(0))
+
+
+def test_a_script_keeps_its_open_files_threads_and_start_method(tmp_path):
     script = """if True:
     from pytest_coverage_calib import Estimate, run_study
     log = open("log.txt", "w")
     log.write("whole")
     run_study(lambda calib, _: calib.record({"a": Estimate(calib.rng.normal(), 1)}, {"a": 0}), runs=5)
     def keeps_the_globals(): pass
+    import multiprocessing, threading
+    assert (multiprocessing.get_start_method(allow_none=True), threading.active_count()) == (None, 1)
     """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert (tmp_path / "log.txt").read_text() == "whole"

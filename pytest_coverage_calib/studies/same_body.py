@@ -1,5 +1,7 @@
 """Makes sure that a pool's workers run the caller's body, and do not repeat each other's draws."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,25 +14,35 @@ _REPEATED = (
     "The body draws from a generator that lasts from one replicate to the next, such as one made at the top of a "
     "script. Each worker has a copy of it, so they repeat each other's draws. Draw from calib.rng."
 )
+# After the first comparison, one lease in so many is compared, for as long as that costs this little.
+_EVERY, _SECONDS, _SHARE_OF_TIME = 4, 0.2, 0.01
 
 
 class SameBody:
-    """Sees what workers hand in. It runs their first replicate here too, which is safe since a worker survived it."""
+    """Sees what workers hand in, and runs some of it here too. That is safe, since a worker has survived it."""
 
     def __init__(self) -> None:
         self._is_repeatable: bool | None = None
         self._seen: dict[bytes, int] = {}
+        self._leases, self._spent, self._began = 0, 0.0, math.inf
 
     def check(self, results: list[Finished], run_here: Callable[[int], Batch]) -> None:
-        for result in results:
-            if not self._is_repeatable and (there := Batch.decode(result.batch)).layout:
-                if self._is_repeatable is None:
-                    with suppress(Overdue):
-                        self._compare(there, run_here)
-                self._refuse_repeats(there)
+        self._leases, now = self._leases + 1, time.monotonic()
+        self._began = min(self._began, now)
+        is_due = self._leases % _EVERY == 0 and self._spent < _SECONDS + _SHARE_OF_TIME * (now - self._began)
+        if self._is_repeatable and not is_due:
+            return
+        batches = [batch for result in results if (batch := Batch.decode(result.batch)).layout]
+        if batches and self._is_repeatable is not False:
+            with suppress(Overdue):
+                self._compare(batches[0], run_here)
+            self._spent += time.monotonic() - now
+        for batch in batches:
+            self._refuse_repeats(batch)
 
     def _compare(self, there: Batch, run_here: Callable[[int], Batch]) -> None:
-        first, second = run_here(there.start), run_here(there.start)
+        first = run_here(there.start)
+        second = first if self._is_repeatable and first.starts_like(there) else run_here(there.start)
         if any(note.timed_out for batch in (first, second) for note in batch.notes.values()):
             return
         self._is_repeatable, is_same = first.starts_like(second), first.starts_like(there)

@@ -1,5 +1,6 @@
 """One loop, in one thread, that keeps a pool's workers busy with the leases and calls of any number of checks."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -65,9 +66,9 @@ class _Work(NamedTuple):
     attempt: int | None
 
 
-def _run_lease(settings: Settings, span: Span, body: Body) -> tuple[list[Finished], int]:
+def _run_lease(settings: Settings, span: Span, body: Body) -> tuple[list[Finished], int, int]:
     with runner_of(body, settings) as runner:
-        return pack(runner.run(*span)), runner.lease_size
+        return pack(runner.run(*span)), runner.lease_size, os.getpid()
 
 
 def _on_worker(call: Call, body: Packed[Body], deadline: float, _name: str) -> list[Any]:
@@ -172,9 +173,10 @@ class Scheduler:
         elif attempt is None:
             self._advance(running, future.result()[0])
         else:
-            results, running.lease_size = next(iter(future.result()), ([], 1))
+            results, running.lease_size, process = next(iter(future.result()), ([], 1, 0))
             try:
-                running.task.same_body.check(results, running.fitter.one)
+                if process != os.getpid():  # Threads have the caller's very body.
+                    running.task.same_body.check(results, running.fitter.one)
             except CalibError as refusal:
                 self._advance(running, error=refusal)
             self._exchange(place, attempt, results)

@@ -103,6 +103,8 @@ def run_study(
     job = Job(CheckResult(name), identity, settings, place, quick=quick, save=save, lenient=True)
     pool = pool_of(executor, workers) if executor and settings.share else None
     (outcome,) = run_campaign([Entry(job, lambda: function)], None, pool, deadline, journals, progress)
+    if isinstance(outcome.raised, SystemExit):  # It would end the script, perhaps as a success.
+        raise CalibError(outcome.result.error) from outcome.raised
     if outcome.raised:
         raise outcome.raised
     assert outcome.check

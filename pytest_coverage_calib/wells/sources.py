@@ -79,7 +79,9 @@ def _matching(pattern: Path) -> list[StoredModel]:
     matches = sorted(base / match for match in glob.glob(rest, root_dir=base, recursive=True))  # noqa: PTH207
     paths = [path for path in matches if not path.is_dir() or _files_in(path) or _stores_in(path)]
     if not paths:
-        raise CalibError(f"{pattern} matches no models. Check the pattern, and the folder that it starts from.")
+        raise CalibError(
+            f"{pattern} matches no file of a model. Check the pattern, and the folder that it starts from."
+        )
     return _once(model for path in paths for model in _at(path))
 
 
