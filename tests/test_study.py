@@ -221,3 +221,9 @@ def test_a_users_own_result_type_can_be_registered():
         run_study(body)
     register_reader(Mean, lambda fit, level: {"mu": Estimate(fit.value, fit.error, df=5)})
     assert run_study(body).verdict == "pass"
+
+
+def test_a_body_may_leave_out_synthetic_but_not_want_more():
+    assert run_study(lambda calib: normal(calib)).verdict == "pass"
+    with pytest.raises(CalibError, match=r"Write the function as f\(calib, synthetic\)"):
+        run_study(lambda calib, synthetic, weather: normal(calib))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from . import hookspecs
+from . import hookspecs, shipped
 from .controller.session import Controller
 from .fixtures import calib, synthetic, weather
 from .marker import MARKER
@@ -29,6 +29,7 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     if config.option.help:
         return
+    config.pluginmanager.register(shipped, "coverage_calib_shipped")
     selected = take_selected_models(config)
     if hasattr(config, "workerinput"):
         options, controller = Options(**config.workerinput["calib_options"]), None

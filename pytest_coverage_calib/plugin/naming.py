@@ -75,10 +75,10 @@ def command_for(item: pytest.Item) -> str:
     path = as_seen_by_user(config, relative(item.path, config.rootpath))
     words = ["pytest", *(["-c", config.option.inifilename] if config.option.inifilename else [])]
     if MODEL in item.stash:
-        against = ["--calib-models-against=baseline"] if options.models_baseline else []
-        return shell_join(
-            [*words, f"--calib-models={item.stash[MODEL]._replace(path=path)}", *against, "-k", MODEL_TEST]
-        )
+        kept = {"against": ["baseline"] * options.models_baseline, "params": options.models_params}
+        kept["quantities"] = options.models_quantities
+        flags = [f"--calib-models-{name}={','.join(values)}" for name, values in kept.items() if values]
+        return shell_join([*words, f"--calib-models={item.stash[MODEL]._replace(path=path)}", *flags, "-k", MODEL_TEST])
     module = getattr(getattr(item, "module", None), "__name__", "")
     if config.option.pyargs and any(f"{module}.".startswith(f"{name.partition('::')[0]}.") for name in config.args):
         words, path = [*words, "--pyargs"], module

@@ -21,7 +21,7 @@ _WITH_VALUES = {
     "journal": ("FOLDER", "Where results are kept for --calib-resume (default: in pytest's cache)"),
     "progress": ("SECONDS", "Time between progress lines in a log; 0 turns progress off (default: 30)"),
     "models-against": ("target|baseline", "What to judge the stored models against (default: target)"),
-    "models-tol": ("TOL", "The tolerance for the stored models (default: 0.03)"),
+    "models-tol": ("TOL", "The tolerance for the stored models (default: 0.05, and 0.03 against a baseline)"),
     "models-params": (
         "GLOBS",
         "The parameters of the stored models to judge, with commas between (default: all but noise)",

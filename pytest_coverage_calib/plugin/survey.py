@@ -41,7 +41,8 @@ class Survey:
         unused = self._unused(list(checks.values()))
         if not checks and not unused:
             return
-        from ..engine.sharing.messages import Announce, Link
+        from ..engine.sharing.messages import Announce, Link, Software
+        from ..engine.versions import main_versions, other_folders
         from .link import ChannelLink
         from .worker.hooks import Worker
 
@@ -50,7 +51,8 @@ class Survey:
             self._controller.dispatcher if self._controller else ChannelLink(config.workerinput["calib_channel"])
         )
         models = tuple(name for name, item in checks.items() if MODEL in item.stash)
-        link.ask(Announce({name: item.nodeid for name, item in checks.items()}, unused, models))
+        titles = {name: item.nodeid for name, item in checks.items()}
+        link.ask(Announce(titles, unused, models, Software(main_versions(), other_folders())))
         if checks:
             from .termination import interrupt_on_termination
 

@@ -1,6 +1,7 @@
 """Running a plain function as the body of a check."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,15 +11,29 @@ from ..engine.recording.replicate import Replicate
 from ..engine.recording.runner import Runner
 from ..engine.recording.synthetic import Synthetic
 from ..engine.settings import Settings
-from ..values import AS_KEYWORDS
+from ..engine.signatures import signature_of
+from ..values import AS_KEYWORDS, CalibError
 
-Body = Callable[[Calib, Synthetic], object]
+Body = Callable[..., object]
 
 
 def settings_of_call(keywords: Mapping[str, Any], alpha: float, beta: float) -> Settings:
     return replace(Settings.parse(keywords, alpha, beta), spelling=AS_KEYWORDS)
 
 
+def count_fixtures(function: Callable[..., object], *names: str) -> int:
+    """Find whether the function takes `calib` and `synthetic`, or only the first, before these keywords."""
+    for count in (2, 1):
+        with suppress(TypeError):
+            signature_of(function).bind(*[None] * count, **dict.fromkeys(names))
+            return count
+    wanted = ", ".join(["calib", "synthetic", *map(str, names)])
+    raise CalibError(
+        f"{getattr(function, '__name__', function)!r:.60} cannot be the body. Write the function as f({wanted})."
+    )
+
+
 def runner_of(function: Body, settings: Settings) -> Runner:
     replicate = Replicate()
-    return Runner(partial(function, Calib(replicate, settings), Synthetic(replicate)), replicate, settings)
+    fixtures = Calib(replicate, settings), Synthetic(replicate)
+    return Runner(partial(function, *fixtures[: count_fixtures(function)]), replicate, settings)

@@ -15,7 +15,7 @@ from ..engine.run import BaselinePlace, Job
 from ..limits import DEFAULT_ALPHA, DEFAULT_BETA
 from ..reports.terminal import Terminal
 from ..values import CalibError, Verdict
-from .bodies import Body, settings_of_call
+from .bodies import Body, count_fixtures, settings_of_call
 from .campaign import Entry, deadline_after, run_campaign
 from .display import as_html
 from .journals import identity_of, journal_folder
@@ -83,7 +83,7 @@ def run_study(
     beta: float = DEFAULT_BETA,
     **keywords: Any,
 ) -> Study:
-    """Call `function(calib, synthetic)` as the body of a check with the marker's `keywords`.
+    """Call `function(calib, synthetic)` or `function(calib)` as the body of a check with the marker's `keywords`.
 
     `workers` is how many ranges to keep with the executor at a time. `baseline` is the path of a stored run to
     compare with or, with `save`, to write. After `max_time` seconds the study is undecided. `resume` is True, or a
@@ -95,6 +95,7 @@ def run_study(
     """
     if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest a baseline has no test to be named after. Pass its path as baseline=.")
+    count_fixtures(function)
     deadline, journals = deadline_after(max_time), journal_folder(resume, quick, baseline)
     settings = settings_of_call(keywords | {"baseline": bool(baseline)}, alpha, beta)
     name, path = getattr(function, "__name__", "study"), str(Path(baseline or ""))

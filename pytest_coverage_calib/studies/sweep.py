@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 from ..engine.result import CheckResult
 from ..engine.run import BaselinePlace, Job
 from ..engine.settings import Settings
-from ..engine.signatures import signature_of
 from ..limits import DEFAULT_ALPHA, DEFAULT_BETA
 from ..reports import sweeps
 from ..reports.terminal import Terminal
 from ..text import label_of
 from ..values import CalibError
-from .bodies import Body, settings_of_call
+from .bodies import Body, count_fixtures, settings_of_call
 from .campaign import Entry, deadline_after, run_campaign
 from .display import as_html
 from .journals import identity_of, journal_folder
@@ -120,12 +119,7 @@ def _values_of(grid: Any, function: Callable[..., object]) -> dict[str, list[tup
             raise CalibError(f"The grid has {name!r}, which is a column of the table. Give it another name.")
     if (size := math.prod(map(len, grid.values()))) > MOST_DESIGNS:
         raise CalibError(f"The grid has {size:,} designs; the limit is {MOST_DESIGNS:,}. Sweep fewer values.")
-    try:
-        signature_of(function).bind(None, None, **dict.fromkeys(grid))
-    except TypeError as error:
-        raise CalibError(
-            f"The grid does not fit: {error}. Write the function as f(calib, synthetic, {', '.join(map(str, grid))})."
-        ) from None
+    count_fixtures(function, *grid)
     return {name: _labelled(own) for name, own in grid.items()}
 
 

@@ -6,14 +6,20 @@ from typing import Any
 
 from ..engine.column import Column
 from ..engine.storage.files import safe_name
-from ..limits import BASELINES, MODEL_BASELINES, patterns_of
+from ..limits import BASELINES, MODEL_BASELINES, TARGET, patterns_of
 from ..values import STRAYED_SOLVE
 from ..wells.sources import StoredModel
+
+# Healthy wells cover about 93%, where the tolerance of other checks would fail four in ten.
+_TOL = 0.05
 
 
 def keywords_for_wells(given: Mapping[str, Any], quantities: Collection[str]) -> dict[str, Any]:
     """Add the defaults. A quantity that was asked for is judged, whichever parameters are."""
     keywords = {"tolerate": STRAYED_SOLVE, **given}
+    if not given.get("baseline"):
+        room = round(1 - TARGET.require("target", given.get("target", 0.95)), 12)
+        keywords.setdefault("tol", min(_TOL, room, (1 - room) / 2))
     if (params := given.get("params")) is not None:
         keywords["params"] = [*([params] if isinstance(params, str) else params), *patterns_of(quantities)]
     return keywords

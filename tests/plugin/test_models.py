@@ -5,6 +5,7 @@ import pytest
 from pastas_models import solved
 
 from pytest_coverage_calib import AR1
+from pytest_coverage_calib.studies.well_choice import keywords_for_wells
 
 pytestmark = pytest.mark.pastas
 
@@ -80,3 +81,13 @@ def test_a_baseline_tells_of_a_lost_noise_model_and_a_lost_file(project, folder)
 
 def test_a_report_of_no_checks_says_so(project):
     assert "No check ran" in project.write("def test_plain(): pass").run().text
+
+
+def test_the_default_tolerance_is_wider_against_the_target_and_a_replay_keeps_the_flags(project, folder):
+    flags = ["--calib-models=models/*.pas", "--calib-models-quantities=t95"]
+    (check,) = project.run(*flags).checks
+    assert (check["tol"], "--calib-models-quantities=t95" in check["command"]) == (0.05, True)
+    assert [keywords_for_wells(given, ()).get("tol") for given in ({"baseline": True}, {"target": 0.99})] == [
+        None,
+        0.01,
+    ]

@@ -1,10 +1,12 @@
 """The package as users get it."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pastas
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -46,3 +48,20 @@ def test_in_the_checkout_the_suite_needs_no_test_package(project):
     output = subprocess.check_output(suite, cwd=ROOT, env=os.environ | {"PYTHONPATH": str(project.path)}, text=True)
     assert "12 tests collected" in output
     assert "warning" not in output
+
+
+@pytest.mark.plugin
+@pytest.mark.parametrize("workers", ["-n0", "-n1"])
+def test_the_suite_tests_the_pastas_that_python_imports_and_names_it(project, monkeypatch, workers):
+    """Beside this package lies a Pastas that cannot be imported, as the installed one does in site-packages."""
+    site, own = project.pytester.mkdir("site"), project.path / "own" / "pastas"
+    shutil.copytree(ROOT / "pytest_coverage_calib", site / "pytest_coverage_calib")
+    (site / "pastas.py").write_text("raise ImportError('the installed one')")
+    shutil.copytree(Path(pastas.__file__).parent, own)
+    with (own / "__init__.py").open("a") as file:
+        file.write("\n__version__ += '.post9'")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(own.parent), str(site)]))
+    result = project.run(workers, "--pyargs", "pytest_coverage_calib.suite", "-k", "free_heads or is_exact")
+    result.assert_outcomes(passed=2)
+    assert result.report["versions"]["pastas"] == f"{pastas.__version__}.post9"
+    assert f"Tested pastas {pastas.__version__}.post9 from {own}." in result.text

@@ -28,6 +28,7 @@ class Dispatcher:
         self.archive = archive
         self.titles: dict[str, str] = {}
         self.unused_baselines: list[str] = []
+        self.software: messages.Software | None = None
         self.latest: dict[str, Attempt] = {}
         self.remarks: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self.late_reports: list[dict[str, Any]] = []
@@ -74,10 +75,10 @@ class Dispatcher:
                 self._close(request)
             case messages.Leave():
                 self._leave(request)
-            case messages.Announce(titles, unused_baselines, sharing_time):
+            case messages.Announce(titles, unused_baselines, sharing_time, software):
                 if not self.titles:
                     self.titles, self._shares = titles, Shares(sharing_time, self._deadline)
-                self.unused_baselines = unused_baselines
+                self.unused_baselines, self.software = unused_baselines, software
             case messages.TimesOut(check, seconds):
                 self._histories[check].times_out_at = self._clock.now() + seconds
             case messages.Ended(check):

@@ -30,12 +30,20 @@ class Link(Protocol):
 # Any worker
 
 
+class Software(NamedTuple):
+    """The versions that a worker imports, and the folders of those that are not the installed ones."""
+
+    versions: dict[str, str]
+    folders: dict[str, str]
+
+
 class Announce(Request[None]):
     """What it collected: each check's identity and test id, and those that must each get a share of the time."""
 
     titles: dict[str, str]
     unused_baselines: list[str]
     sharing_time: tuple[str, ...] = ()
+    software: Software | None = None
 
 
 class Time(NamedTuple):

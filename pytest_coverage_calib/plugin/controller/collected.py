@@ -40,6 +40,9 @@ class Collected:
 
     def run_result(self, dispatcher: Dispatcher) -> RunResult:
         run = RunResult([], unused_baselines=dispatcher.unused_baselines, remarks=list(dispatcher.archive.problems))
+        if dispatcher.software:
+            run.versions, folders = dispatcher.software
+            run.remarks += [f"Tested {name} {run.versions[name]} from {folder}." for name, folder in folders.items()]
         by_check: dict[str, list[CheckResult]] = {}
         for (check, _), result in sorted(self._results.items()):
             by_check.setdefault(check, []).append(result)

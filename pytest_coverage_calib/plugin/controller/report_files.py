@@ -31,7 +31,7 @@ def write_reports(reports: dict[str, str], run: "RunResult") -> tuple[list[str],
     """Write each report. Returns what to tell the user, and whether all were written."""
     from ...engine.versions import main_versions
 
-    run.versions = main_versions()
+    run.versions = run.versions or main_versions()
     lines, complete = [], True
     for kind, path in reports.items():
         try:
