@@ -224,6 +224,6 @@ def test_a_users_own_result_type_can_be_registered():
 
 
 def test_a_body_may_leave_out_synthetic_but_not_want_more():
-    assert run_study(lambda calib: normal(calib)).verdict == "pass"
+    assert run_study(lambda calib, stderr=1: normal(calib, stderr=stderr)).verdict == "pass"
     with pytest.raises(CalibError, match=r"Write the function as f\(calib, synthetic\)"):
         run_study(lambda calib, synthetic, weather: normal(calib))

@@ -23,9 +23,14 @@ def settings_of_call(keywords: Mapping[str, Any], alpha: float, beta: float) -> 
 
 def count_fixtures(function: Callable[..., object], *names: str) -> int:
     """Find whether the function takes `calib` and `synthetic`, or only the first, before these keywords."""
-    for count in (2, 1):
+    signature = signature_of(function)
+    # A second parameter with a default of its own is no place for a fixture.
+    has_own = any(
+        one.default is not one.empty and one.name != "synthetic" for one in [*signature.parameters.values()][1:2]
+    )
+    for count in (1,) if has_own else (2, 1):
         with suppress(TypeError):
-            signature_of(function).bind(*[None] * count, **dict.fromkeys(names))
+            signature.bind(*[None] * count, **dict.fromkeys(names))
             return count
     wanted = ", ".join(["calib", "synthetic", *map(str, names)])
     raise CalibError(
