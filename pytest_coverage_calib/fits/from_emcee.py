@@ -16,8 +16,13 @@ def is_sampler(fit: Any) -> bool:
 def read_sampler(sampler: Any, truth: Mapping[str, Any], burn: int | None) -> Fit:
     chain = _chain(sampler, burn, "The sampler")
     given = getattr(sampler, "parameter_names", None)
-    if isinstance(given, Mapping) and all(np.ndim(position) == 0 for position in given.values()):
-        return _fit(chain, sorted(given, key=given.__getitem__))
+    if isinstance(given, Mapping):
+        places = sorted(
+            (position, name if np.size(positions) == 1 else f"{name}[{member}]")
+            for name, positions in given.items()
+            for member, position in enumerate(np.ravel(positions))
+        )
+        return _fit(chain[..., [position for position, _ in places]], [name for _, name in places])
     if len(truth) != chain.shape[-1]:
         raise CalibError(
             f"The sampler has {chain.shape[-1]} parameters, but the truth has {', '.join(map(str, truth))}. Give a "

@@ -8,6 +8,11 @@ import numpy as np
 from ..values import Array, CalibError, Estimate, Fit
 from .arrays import number, series_or_none
 from .bounds import is_on_bound
+from .from_uncertainties import covariance_of
+
+
+class Unpropagated(Estimate):
+    """A parameter with an `expr`, to which lmfit gave an error of 0 although the free parameters have one."""
 
 
 def is_lmfit(fit: Any) -> bool:
@@ -28,12 +33,14 @@ def read_lmfit(fit: Any, wanted: Container[str]) -> Fit:
     scaled = _is_scaled(fit, result)
     df = None if scaled is False else max(result.nfree, 1)
     tied = [name for name, parameter in result.params.items() if parameter.expr and name in wanted]
+    has_errors = any(result.params[name].stderr for name in result.var_names)
     estimates = {}
     for name in (*result.var_names, *tied):
         parameter = result.params[name]
         value, stderr = parameter.value, number(parameter.stderr)
         on_bound = is_on_bound(value, stderr, parameter.min, parameter.max)
-        estimates[name] = Estimate(value, stderr, df=df, at_bound=on_bound)
+        kind = Unpropagated if name in tied and stderr == 0 and has_errors else Estimate
+        estimates[name] = kind(value, stderr, df=df, at_bound=on_bound)
     return Fit(
         estimates,
         _joint_covariance(result, list(estimates)) if tied else getattr(result, "covar", None),
@@ -61,10 +68,6 @@ def _is_scaled(fit: Any, result: Any) -> bool | None:
 
 
 def _joint_covariance(result: Any, names: list[str]) -> Array | None:
-    """The covariance of free and tied parameters, from the independent parts of which lmfit keeps each as a sum."""
+    """The covariance of free and tied parameters."""
     values = getattr(result, "uvars", None) or {}
-    if not all(name in values for name in names):
-        return None
-    parts = list(dict.fromkeys(part for name in names for part in values[name].derivatives))
-    loadings = np.array([[values[name].derivatives.get(p, 0) * p.std_dev for p in parts] for name in names])
-    return np.asarray(loadings @ loadings.T)
+    return covariance_of([values[name] for name in names]) if all(name in values for name in names) else None

@@ -1,13 +1,18 @@
-"""Read what SciPy returns. Its parameters have no names, so they take the truth's."""
+"""Read what SciPy returns. Parameters without names take the truth's."""
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..stats.intervals import half_width
 from ..values import Array, CalibError, Estimate, Fit
-from .arrays import floats, index_of
+from .arrays import floats, index_of, series_or_none
+
+# MINPACK's codes of success.
+_CONVERGED = (1, 2, 3, 4)
 
 
 def read_pair(values: Any, covariance: Any, truth: Mapping[str, Any]) -> Fit:
@@ -27,6 +32,56 @@ def read_pair(values: Any, covariance: Any, truth: Mapping[str, Any]) -> Fit:
         errors = np.sqrt(covariance.diagonal())
     estimates = {name: Estimate(*pair) for name, *pair in zip(names, values, errors, strict=True)}
     return Fit(estimates, covariance, source="pair")
+
+
+def is_full_output(fit: Any) -> bool:
+    return isinstance(fit, tuple | list) and len(fit) == 5 and isinstance(fit[2], dict) and "fvec" in fit[2]
+
+
+def read_full_output(output: Any, truth: Mapping[str, Any]) -> Fit:
+    """Read `curve_fit(full_output=True)` with the intervals of its pair: it does not say if `pcov` was scaled."""
+    values, covariance, details, _, status = output
+    fit = read_pair(values, covariance, truth)
+    return replace(fit, converged=status in _CONVERGED, residuals=series_or_none(details["fvec"]))
+
+
+def read_linregress(line: Any, truth: Mapping[str, Any]) -> Fit:
+    """Read the slope and the intercept, or the one of them that has a truth."""
+    if np.ndim(line.slope):
+        raise CalibError(f"The linregress result has {np.size(line.slope)} lines. Record each by itself, with label=.")
+    # The result lacks the number of points, but (slope / stderr)² = df r² / (1 - r²).
+    with np.errstate(all="ignore"):
+        implied = (np.float64(line.slope) / line.stderr / line.rvalue) ** 2 * (1 - line.rvalue**2)
+    df = max(round(implied), 1) if np.isfinite(implied) else None
+    both = {
+        "slope": Estimate(line.slope, line.stderr, df=df),
+        "intercept": Estimate(line.intercept, line.intercept_stderr, df=df),
+    }
+    return Fit({name: one for name, one in both.items() if name in truth} or both)
+
+
+def is_statistic(fit: Any) -> bool:
+    """Tell whether it is the result of `bootstrap` or of a t-test."""
+    return hasattr(fit, "confidence_interval") and (hasattr(fit, "bootstrap_distribution") or hasattr(fit, "df"))
+
+
+def read_statistic(result: Any, truth: Mapping[str, Any], level: float) -> Fit:
+    """Read a bootstrap or a t-test with its own interval."""
+    is_bootstrap, what = hasattr(result, "bootstrap_distribution"), f"The {type(result).__name__}"
+    low, high = map(np.ravel, result.confidence_interval if is_bootstrap else result.confidence_interval(level))
+    if (np.isinf(low) != np.isinf(high)).any():
+        raise CalibError(f"{what} has a one-sided interval, which cannot be judged. Use alternative='two-sided'.")
+    estimates = {}
+    for k, name in enumerate(_names(what, low, truth)):
+        if is_bootstrap:  # It does not keep the statistic of the sample itself.
+            draws = np.reshape(result.bootstrap_distribution, (len(low), -1))[k]
+            estimate = Estimate(draws.mean(), np.ravel(result.standard_error)[k], draws=draws)
+        else:
+            df = float(np.broadcast_to(np.ravel(result.df), low.shape)[k])
+            stderr = (high[k] - low[k]) / (2 * half_width(level, df)) if df > 0 else math.nan
+            estimate = Estimate((low[k] + high[k]) / 2, stderr, df=df if df > 0 else None)
+        estimates[name] = replace(estimate, low=low[k], high=high[k])
+    return Fit(estimates)
 
 
 def is_optimize_result(fit: Any) -> bool:

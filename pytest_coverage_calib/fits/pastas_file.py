@@ -19,11 +19,22 @@ _EMCEE = ("Emcee", "EmceeSolve")
 _FORMER_CLASSES = ("NoiseModel", "ArmaModel", "LmfitSolve")
 
 
-def read(path: Path) -> bytes:
+def read(path: Path, size: int = -1) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return unless_pointer(path, file.read(size))
     except OSError as error:
         raise CalibError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def unless_pointer(source: Path | str, stored: bytes) -> bytes:
+    """Return a file's bytes, unless they are what Git LFS leaves in its place."""
+    if stored.startswith(b"version https://git-lfs."):
+        raise CalibError(
+            f"{source} is only a Git LFS pointer: the file itself was not fetched. Run `git lfs pull`; on GitHub "
+            "Actions, give actions/checkout `lfs: true`."
+        )
+    return stored
 
 
 def emcee_error(source: str) -> CalibError:
@@ -86,6 +97,8 @@ def _series_entries(content: dict[str, Any]) -> Iterator[tuple[str, dict[str, An
 
 
 def _parse(source: Path | str, stored: bytes) -> dict[str, Any]:
+    if stored.startswith((b"\x1f\x8b", b"PK\x03\x04")):
+        raise CalibError(f"{source} is compressed. Unpack it, and pass the .pas file.")
     try:
         content = json.loads(stored)
     except RecursionError:

@@ -10,13 +10,14 @@ import numpy as np
 
 from ..stats.intervals import half_width
 from ..values import CalibError, Estimate, Fit
-from . import pastas_api
+from . import from_scipy, pastas_api
 from .arrays import floats
 from .from_emcee import is_sampler, read_sampled_model, read_sampler
+from .from_iminuit import is_minuit, read_minuit
 from .from_lmfit import is_lmfit, read_lmfit
 from .from_pastas import read_pastas
-from .from_scipy import is_optimize_result, read_least_squares, read_pair
 from .from_statsmodels import read_statsmodels
+from .from_uncertainties import covariance_of, is_ufloat
 
 Result = TypeVar("Result")
 
@@ -36,41 +37,84 @@ def register_reader(kind: type[Result], reader: Callable[[Result, float], Any]) 
     _as_known_type.register(kind, reader)
 
 
+class _InOrder(dict[str, Any]):
+    """True values that came as a list. They are p0, p1, ... until `read_fit` gives them the names of a fit."""
+
+
 def read_truth(truth: Any) -> Mapping[str, Any]:
     if type(truth) is dict:
         return truth
     if hasattr(truth, "keys"):
         return dict(truth.items())
-    if isinstance(truth, list | tuple | np.ndarray):
-        return {f"p{position}": value for position, value in enumerate(truth)}
+    if isinstance(truth, list | tuple) or (isinstance(truth, np.ndarray) and truth.ndim):
+        return _InOrder({f"p{position}": value for position, value in enumerate(truth)})
     raise CalibError(f"truth={truth!r} has no names. Pass a mapping such as {{'mu': 3.0}}, or data.truth.")
 
 
 def read_fit(fit: Any, truth: Mapping[str, Any], level: float, burn: int | None = None) -> Fit:
+    """Read any supported fit. A truth that came as a list takes the names of the fit's parameters."""
     if type(fit) is dict:  # The quickest way, for bodies that cost microseconds.
-        return Fit(fit)
+        return _read_mapping(fit, level)
     fit = _as_known_type(fit, level)
     if isinstance(fit, Fit):
         return fit if fit.covariance is None or type(fit.covariance) is np.ndarray else _with_plain_covariance(fit)
+    if from_scipy.is_optimize_result(fit):
+        return from_scipy.read_least_squares(fit, truth)
     if isinstance(fit, Mapping):
-        return read_least_squares(fit, truth) if is_optimize_result(fit) else Fit(dict(fit))
+        return _read_mapping(dict(fit), level)
     if {"estimate", "low", "high"} <= set(getattr(fit, "columns", ())):
         return Fit({row.Index: Estimate(row.estimate, low=row.low, high=row.high) for row in fit.itertuples()})
     if pastas_api.is_model(fit):
         return read_sampled_model(fit, burn) if pastas_api.is_sampled(fit) else read_pastas(fit)
     if is_sampler(fit):
-        return read_sampler(fit, truth, burn)
-    if isinstance(fit, tuple | list) and len(fit) == 2:
-        return read_pair(fit[0], fit[1], truth)
+        return _naming(truth, read_sampler(fit, truth, burn))
+    if from_scipy.is_statistic(fit):
+        return from_scipy.read_statistic(fit, truth, level)
+    if hasattr(fit, "intercept_stderr"):
+        return _naming(truth, from_scipy.read_linregress(fit, truth))
+    if isinstance(fit, tuple | list) and len(fit) == 2 and not hasattr(fit, "pvalue"):  # SciPy's tests are pairs too.
+        return from_scipy.read_pair(fit[0], fit[1], truth)
+    if from_scipy.is_full_output(fit):
+        return from_scipy.read_full_output(fit, truth)
+    if is_minuit(fit):
+        return _naming(truth, read_minuit(fit))
     if is_lmfit(fit):
         return read_lmfit(fit, truth)
     if hasattr(fit, "conf_int") and hasattr(fit, "bse"):
-        return read_statsmodels(fit, level)
+        return _naming(truth, read_statsmodels(fit, level))
     raise CalibError(
-        f"A {type(fit).__name__} is not a fit that can be read. Pass a solved Pastas model, a result of lmfit, "
-        "statsmodels, emcee or least_squares, a (popt, pcov) pair, or {name: Estimate(value, stderr=...)}; or teach "
-        "it your own class with register_reader()."
+        f"A {type(fit).__name__} is not a fit that can be read. Pass a solved Pastas model; a result of lmfit, "
+        "statsmodels, emcee or iminuit, or of SciPy's curve_fit, least_squares, linregress, bootstrap or t-tests; or "
+        "{name: Estimate(value, stderr=...)}. Or teach it your own class with register_reader()."
     )
+
+
+def _read_mapping(given: dict[str, Any], level: float) -> Fit:
+    for value in given.values():
+        if type(value) is not Estimate:
+            covariance = covariance_of(given.values()) if all(map(is_ufloat, given.values())) else None
+            return Fit({name: _as_estimate(name, one, level) for name, one in given.items()}, covariance)
+    return Fit(given)
+
+
+def _as_estimate(name: str, value: Any, level: float) -> Any:
+    if is_ufloat(value):
+        return Estimate(value.nominal_value, value.std_dev)
+    return from_scipy.read_statistic(value, {name: None}, level)[name] if from_scipy.is_statistic(value) else value
+
+
+def _naming(truth: Mapping[str, Any], fit: Fit) -> Fit:
+    """Give the fit's names to a truth that came as a list, and return the fit."""
+    if isinstance(truth, _InOrder) and truth.keys().isdisjoint(fit):
+        if len(truth) != len(fit):
+            raise CalibError(
+                f"The truth is a list of {len(truth)}, but the fit has {len(fit)} free parameters ({', '.join(fit)}). "
+                "Give one true value for each in that order, or a dict by name."
+            )
+        named = dict(zip(fit, truth.values(), strict=True))
+        truth.clear()
+        truth.update(named)
+    return fit
 
 
 def _with_plain_covariance(fit: Fit) -> Fit:

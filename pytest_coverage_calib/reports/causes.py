@@ -113,6 +113,12 @@ def _collapsed(one: ParameterResult, result: CheckResult) -> Cause | None:
     if not (_is_often("collapsed", one, result, _OFTEN) and (narrowed or _covers_too_little(one, result))):
         return None
     runs, example = _in_runs("collapsed", one, result), one.examples["collapsed"][0]
+    if one.source == "lmfit-expr":
+        return Cause(
+            f"the standard error of {one.name} is 0 {runs}, because lmfit did not propagate the error through its "
+            "expr; write it as a function for calib.record_derived, which does.",
+            example,
+        )
     if one.counts["collapsed"] > result.runs / 2:
         return Cause(f"the standard error of {one.name} is 0 {runs}; the data may say nothing about it.", example)
     if not (narrowed or _is_better_without("collapsed", one, result)):

@@ -1,16 +1,21 @@
 """Users' time series, made tidy where that is unambiguous and refused where it is not."""
 
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..fits.dates import unambiguous
 from ..values import CalibError
 
 
 def tidy_times(what: str, times: Any) -> pd.DatetimeIndex:
     """Read dates as clock times without a zone, in nanoseconds: in other units Pastas 1.x silently fits wrongly."""
-    index = pd.Index(times)
+    try:
+        index = pd.Index(times)
+    except (TypeError, ValueError):
+        raise CalibError(f"{what}={times!r:.60} is not a row of dates. Pass a list or a DatetimeIndex.") from None
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
     if index.inferred_type not in ("datetime64", "datetime", "date"):
@@ -20,12 +25,18 @@ def tidy_times(what: str, times: Any) -> pd.DatetimeIndex:
             index = pd.to_datetime(index, format="ISO8601")
         except ValueError:
             raise CalibError(
-                f"{what} has {index[:3].tolist()} where dates belong. Convert them with pandas.to_datetime()."
+                f"{what} has {index[:3].tolist()} where dates belong. Convert them with pandas.to_datetime(), with "
+                "dayfirst=True if the day comes first."
             ) from None
-    index = pd.DatetimeIndex(index)
+    try:
+        index = pd.DatetimeIndex(index).tz_localize(None).as_unit("ns")
+    except (TypeError, ValueError) as error:
+        raise CalibError(
+            f"{what} has dates that cannot be used ({error}). Give all one time zone, and years from 1678 to 2261."
+        ) from None
     if index.hasnans:
         raise CalibError(f"{what} has a missing date (NaT). Drop that row.")
-    return index.tz_localize(None).as_unit("ns")
+    return index
 
 
 def tidy_stress(what: str, stress: Any) -> pd.Series:
@@ -78,15 +89,24 @@ def frequency(index: pd.DatetimeIndex) -> str:
 
 def between(series: Any, tmin: Any, tmax: Any) -> Any:
     """Cut a series to a window as pandas slices: tmax="1999" takes in all of 1999."""
+    return _cut(_cut(series, tmin, is_end=False), tmax, is_end=True)
+
+
+def _cut(series: Any, time: Any, *, is_end: bool) -> Any:
+    if unambiguous(time) is None:
+        return series
     try:
-        return series.loc[_bound(tmin) : _bound(tmax)]
-    except (TypeError, ValueError, KeyError):
-        raise CalibError(f"tmin={tmin!r} and tmax={tmax!r} must be dates, such as '1990' or '1990-06-01'.") from None
+        bound = _bound(time)
+        return series.loc[:bound] if is_end else series.loc[bound:]
+    except (TypeError, ValueError, KeyError, OverflowError):
+        raise CalibError(
+            f"{time!r} cannot be used: tmin, tmax and split must be dates, such as '1990' or '1990-06-01'."
+        ) from None
 
 
 def _bound(time: Any) -> Any:
-    if time is None or isinstance(time, str):
-        return time
-    if isinstance(time, int):
-        return str(time)
-    return pd.Timestamp(time).tz_localize(None)
+    if isinstance(time, Integral):
+        time = str(time)
+    if isinstance(time, Real) or pd.isna(pd.Timestamp(time)):  # Pandas takes a number for nanoseconds since 1970.
+        raise ValueError
+    return time if isinstance(time, str) else pd.Timestamp(time).tz_localize(None)

@@ -4,19 +4,19 @@ import os
 from copy import deepcopy
 from functools import lru_cache
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..fits import pastas_api, pastas_file
+from ..fits import pastas_api
 from ..text import listed
 from ..values import CalibError
 from .alterations import head_times, other_stresses, require_within_stresses, span
 from .digest import digest_of
 from .original import Original
 from .preparation import refuse_emcee
+from .sources import model_at
 
 
 class Variant(Original):
@@ -75,11 +75,11 @@ class _Request:
         self.stresses = {} if stresses is None else other_stresses(original, stresses, at)
         self.fit_as = fit_as
         if isinstance(fit_as, str | os.PathLike):
-            structure: object = pastas_file.read(Path(fit_as))
+            structure: object = model_at(fit_as).digest()
         elif fit_as is None or pastas_api.is_model(fit_as):
             structure = fit_as and pastas_api.contents(fit_as)
         else:
-            raise CalibError(f"fit_as= is a {type(fit_as).__name__}. Pass a Pastas model or its path.")
+            raise CalibError(f"fit_as= is a {type(fit_as).__name__}. Pass a Pastas model, its path, or 'STORE::NAME'.")
         self._key = id(original), digest_of(self.times, self.stresses, structure)
 
     def __hash__(self) -> int:
@@ -99,7 +99,7 @@ def design_of(original: Original, times: Any, stresses: Any, fit_as: Any) -> Des
 def _prepared(request: _Request) -> Design:
     original, times, other = request.original, request.times, request.fit_as
     if isinstance(other, str | os.PathLike):
-        other = pastas_file.load(Path(other), pastas_file.read(Path(other)))
+        other = model_at(other).read()
     said = [] if times is None else [f"{len(times)} heads from {span(times)}"]
     with pastas_api.quietly():
         if times is not None:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ..fits import pastas_api, pastas_file
+from ..fits.dates import unambiguous
 from ..values import CalibError
 from .digest import digest_of
 from .original import Original
 from .sampled import Sampled
+from .sources import model_at
 
 _KEPT = 8
 _prepared: dict[str, Original] = {}
@@ -28,11 +29,13 @@ def original_of(given: Any, solve: Mapping[str, Any] | None, burn: int | None = 
         key = digest_of(pastas_api.contents(given), solve)
         return _prepared.get(key) or _keep(key, prepare(given, source, solve))
     if isinstance(given, str | os.PathLike):
-        path = Path(given)
-        stored = pastas_file.read(path)
-        key = digest_of(path.name, stored, solve)
-        return _prepared.get(key) or _keep(key, prepare(pastas_file.load(path, stored), path.name, solve))
-    raise CalibError(f"A {type(given).__name__} is not a model. Pass a solved Pastas model or its path.")
+        stored = model_at(given)
+        source = stored.place(stored.path.name if stored.path else stored.name)
+        key = digest_of(source, stored.digest(), solve)
+        return _prepared.get(key) or _keep(key, prepare(stored.read(), source, solve))
+    raise CalibError(
+        f"A {type(given).__name__} is not a model. Pass a solved Pastas model, its path, or 'STORE::NAME'."
+    )
 
 
 def refuse_emcee(model: pastas_api.Model, source: str) -> None:
@@ -41,6 +44,8 @@ def refuse_emcee(model: pastas_api.Model, source: str) -> None:
 
 
 def prepare(model: pastas_api.Model, source: str, solve: Mapping[str, Any] | None = None) -> Original:
+    for keyword in ("tmin", "tmax"):
+        unambiguous((solve or {}).get(keyword))
     try:
         with pastas_api.quietly():
             return Original(model, source, solve or {})

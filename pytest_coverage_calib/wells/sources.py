@@ -7,17 +7,17 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from ..fits import pastas_api, pastas_file
 from ..text import listed
 from ..values import CalibError
+from . import arctic
 from .stored import InFile, InMemory, InStoreFiles, InStoreObject, StoredModel
-from .stores import Folder, Store, is_store, zipped_store
+from .stores import Folder, Store, is_store, visible, zipped_store
 
-__all__ = ["StoredModel", "models_at", "models_in"]
+__all__ = ["StoredModel", "model_at", "models_at", "models_in"]
 
 _SOURCES = "Pass a PastaStore, a store's folder or zip, a glob, or a list or dict of paths or solved models."
 
@@ -32,6 +32,21 @@ def models_at(path: Path, member: str | None = None) -> list[StoredModel]:
     return _named_apart(_at(path.absolute(), member))
 
 
+def model_at(path: str | os.PathLike[str]) -> StoredModel:
+    """Find the one model that a path or "STORE::NAME" stands for."""
+    first, *others = found = _find(path)
+    if others:
+        raise CalibError(
+            f"{os.fspath(path)} holds {len(found)} models ({listed([model.name for model in found], 20)}), but one is "
+            f"needed. Name it, as in {first.place(str(first.path))!r}."
+        )
+    return first
+
+
+def _absolute(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111  That of Path raises for a name such as ~well.pas.
+
+
 def _find(source: Any) -> list[StoredModel]:
     if isinstance(source, StoredModel):
         return [source]
@@ -42,8 +57,8 @@ def _find(source: Any) -> list[StoredModel]:
     if isinstance(source, str | os.PathLike):
         path, _, member = os.fspath(source).partition("::")
         if member and not os.path.lexists(source):
-            return _member_of(Path(path).expanduser().absolute(), member)
-        return _matching(Path(source).expanduser().absolute())
+            return _member_of(_absolute(path), member)
+        return _matching(_absolute(source))
     if isinstance(source, Mapping):
         found = [_only(str(name), value) for name, value in source.items()]
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
@@ -99,65 +114,78 @@ def _at(path: Path, member: str | None = None) -> list[StoredModel]:
 def _in_folder(folder: Path, member: str | None) -> list[StoredModel]:
     stores = _stores_in(folder)
     if stores == [folder]:
-        return _in_store(Folder(folder), member)
+        return _in_store_folder(folder, member)
     if len(stores) > 1:
         names = ", ".join(store.name for store in stores)
         raise CalibError(f"{folder} holds several stores ({names}). Pass the folder of one, or a list of them.")
     found: list[StoredModel] = [InFile(file.stem, path=file) for file in _files_in(folder) if member is None]
-    found += [model for store in stores for model in _in_store(Folder(store), member)]
+    found += [model for store in stores for model in _in_store_folder(store, member)]
     if not found and len(configs := list(folder.glob("*.pastastore"))) == 1:
         return _configured(configs[0], member)
     if not found:
+        _refuse_bare_store(folder, *visible(folder))
         raise CalibError(f"{folder} holds no .pas files and no pastastore. For its subfolders, add /**/*.pas.")
     return found
 
 
 def _files_in(folder: Path) -> list[Path]:
-    return [path for path in _visible(folder) if path.suffix.lower() == ".pas" and not path.is_dir()]
+    return [path for path in visible(folder) if path.suffix.lower() == ".pas" and not path.is_dir()]
 
 
 def _stores_in(folder: Path) -> list[Path]:
-    return [folder] if is_store(folder) else [path for path in _visible(folder) if is_store(path)]
+    return [folder] if is_store(folder) else [path for path in visible(folder) if is_store(path)]
 
 
-def _visible(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise CalibError(f"{folder} cannot be read: {error.strerror}. Check the path.") from None
+def _refuse_bare_store(*folders: Path) -> None:
+    """Name a store that has lost its folder of models, as an empty one does in Git."""
+    for folder in folders:
+        if os.path.isdir(folder / "oseries"):  # noqa: PTH112  As in is_store.
+            raise _no_models(folder)
+
+
+def _no_models(store: object) -> CalibError:
+    return CalibError(f"The store {store} has no models. Add solved ones with store.add_model().")
 
 
 def _configured(file: Path, member: str | None) -> list[StoredModel]:
-    """The store of a .pastastore file. The path in it is not used, since it is wrong once the store is moved."""
-    for folder in (file.parent, file.with_suffix("")):
-        if is_store(folder):
-            return _in_store(Folder(folder), member)
+    """Find the store of a .pastastore file: first beside it, since the path in it is wrong once the store is moved."""
+    beside = file.parent, file.with_suffix("")
+    if folder := next(filter(is_store, beside), None):
+        return _in_store_folder(folder, member)
+    _refuse_bare_store(*beside)
+    stored = pastas_file.read(file)
     try:
-        config = json.loads(pastas_file.read(file))
-        name, uri = config["name"], config["uri"]
+        config = json.loads(stored)
+        name, uri = str(config["name"]), str(config["uri"])
     except (ValueError, LookupError, TypeError):
         raise CalibError(f"There is no store beside {file}. Pass the folder that has models and oseries.") from None
-    try:
-        # As a worker, it rewrites neither the store's links nor this file.
-        connector = import_module("pastastore").ArcticDBConnector(name, uri, verbose=False, worker_process=True)
-    except Exception as error:
-        raise CalibError(
-            f"{file} stands for an ArcticDB store, which cannot be opened ({error!r}). It needs the packages "
-            "pastastore and arcticdb. Install them, or pass a zip written by store.to_zip()."
-        ) from None
-    return [replace(model, path=file) for model in _in_object(connector) if member in (None, model.member)]
+    if not uri.startswith("lmdb://"):
+        return _in_arctic(arctic.open_address(file, name, uri), file, member)
+    folder = Path(uri.removeprefix("lmdb://").partition("?")[0], name).absolute()
+    if not arctic.is_arctic(folder):
+        raise CalibError(f"There is no store beside {file}, nor at {folder}, which it names. Pass the store's folder.")
+    return _in_arctic(arctic.open_folder(folder), file, member)
+
+
+def _in_store_folder(folder: Path, member: str | None) -> list[StoredModel]:
+    if arctic.is_arctic(folder):
+        return _in_arctic(arctic.open_folder(folder), folder, member)
+    return _in_store(Folder(folder), member)
+
+
+def _in_arctic(connector: Any, path: Path, member: str | None) -> list[StoredModel]:
+    return [replace(model, path=path) for model in _in_object(connector, path) if member in (None, model.member)]
 
 
 def _in_store(store: Store, member: str | None) -> list[StoredModel]:
-    members = store.members() if member is None else [member]
-    if not members:
-        raise CalibError(f"The store {store.path} has no models. Add solved ones with store.add_model().")
+    if not (members := store.members() if member is None else [member]):
+        raise _no_models(store.path)
     return [InStoreFiles(name, store.path, member=name, store=store) for name in members]
 
 
-def _in_object(store: Any) -> list[StoredModel]:
+def _in_object(store: Any, path: Path | None = None) -> list[StoredModel]:
     if not (members := sorted(store.model_names)):
-        raise CalibError(f"The store {store.name!r} has no models. Add solved ones with store.add_model().")
+        raise _no_models(path or repr(store.name))
     return [InStoreObject(name, member=name, store=store) for name in members]
 
 

@@ -26,7 +26,7 @@ class StoredModel(ABC):
 
     def load(self) -> Model:
         """The solved model. It may be the user's own object, so it must not be changed."""
-        model = self._read()
+        model = self.read()
         optimum = pastas_api.parameter_table(model)["optimal"]
         if optimum.empty or optimum.isna().any():
             raise CalibError(
@@ -49,14 +49,15 @@ class StoredModel(ABC):
             return "unreadable"
 
     def _contents(self) -> object:
-        return pastas_api.contents(self._read())
+        return pastas_api.contents(self.read())
 
     def portable(self) -> "StoredModel":
         """The same model, in a form that another process can load."""
         return self
 
     @abstractmethod
-    def _read(self) -> Model: ...
+    def read(self) -> Model:
+        """Build the model, solved or not."""
 
     @abstractmethod
     def _free_names(self) -> list[str]: ...
@@ -66,7 +67,7 @@ class StoredModel(ABC):
 class InFile(StoredModel):
     path: Path = field()
 
-    def _read(self) -> Model:
+    def read(self) -> Model:
         return pastas_file.load(self.path, pastas_file.read(self.path))
 
     def _free_names(self) -> list[str]:
@@ -81,7 +82,7 @@ class InStoreFiles(StoredModel):
     member: str = field()
     store: Store
 
-    def _read(self) -> Model:
+    def read(self) -> Model:
         return self.store.load(self.member)
 
     def _free_names(self) -> list[str]:
@@ -95,7 +96,7 @@ class InStoreFiles(StoredModel):
 class InMemory(StoredModel):
     model: Model = field(repr=False)
 
-    def _read(self) -> Model:
+    def read(self) -> Model:
         return self.model
 
     def _free_names(self) -> list[str]:
@@ -110,11 +111,11 @@ class InStoreObject(StoredModel):
 
     def portable(self) -> StoredModel:
         try:
-            return InMemory(self.name, self.path, self.member, model=self._read())
+            return InMemory(self.name, self.path, self.member, model=self.read())
         except CalibError as error:
             return Unreadable(self.name, self.path, self.member, cause=str(error))
 
-    def _read(self) -> Model:
+    def read(self) -> Model:
         return self._get()
 
     def _free_names(self) -> list[str]:
@@ -137,7 +138,7 @@ class InStoreObject(StoredModel):
 class Unreadable(StoredModel):
     cause: str
 
-    def _read(self) -> Model:
+    def read(self) -> Model:
         raise CalibError(self.cause)
 
     def _free_names(self) -> list[str]:

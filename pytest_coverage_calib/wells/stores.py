@@ -1,5 +1,6 @@
 """A pastastore's folder or zip, read one model at a time. Not by pastastore, which writes into what it opens."""
 
+import json
 import os
 import zlib
 from abc import ABC, abstractmethod
@@ -7,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeAlias
 from zipfile import BadZipFile, ZipFile, ZipInfo
@@ -56,7 +56,7 @@ class Store(ABC):
 
 class Folder(Store):
     def members(self) -> list[str]:
-        return sorted(file.stem for file in (self.path / "models").iterdir() if _is_item(file.name))
+        return sorted(file.stem for file in visible(self.path / "models", hidden="._") if _is_item(file.name))
 
     def _open(self) -> AbstractContextManager[ReadFile]:
         return nullcontext(self._read)
@@ -86,7 +86,7 @@ class Zip(Store):
     def _read(self, archive: ZipFile, entries: dict[str, ZipInfo], name: str) -> bytes | None:
         entry = entries.get(self.root + name)
         try:
-            return archive.read(entry) if entry else None
+            return pastas_file.unless_pointer(f"{name} in {self.path}", archive.read(entry)) if entry else None
         except (BadZipFile, zlib.error, OSError, EOFError, RuntimeError) as error:
             raise CalibError(
                 f"{name} in {self.path} cannot be unpacked ({error}). Write the zip again with store.to_zip()."
@@ -96,6 +96,14 @@ class Zip(Store):
 def is_store(folder: Path) -> bool:
     # Path.is_dir raises for a folder that may not be entered, such as lost+found.
     return all(os.path.isdir(folder / library) for library in ("models", "oseries"))  # noqa: PTH112
+
+
+def visible(folder: Path, hidden: str = ".") -> list[Path]:
+    """List a folder, but for the names that start with `hidden`."""
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith(hidden))
+    except OSError as error:
+        raise CalibError(f"{folder} cannot be read: {error.strerror}. Check the path.") from None
 
 
 def zipped_store(path: Path) -> Zip:
@@ -116,6 +124,7 @@ def _archive(path: Path) -> ZipFile:
     try:
         return ZipFile(path)
     except (BadZipFile, OSError) as error:
+        pastas_file.read(path, 100)  # It names a plainer cause, if there is one.
         raise CalibError(f"{path} cannot be read as a zip ({error}). Write it again with store.to_zip().") from None
 
 
@@ -142,9 +151,15 @@ def _series(read: ReadFile, source: str, library: str, name: str) -> Any:
     if (stored := _series_file(read, library, name)) is None:
         raise CalibError(f"{needs}, which is missing from the store's {library}. Add it to the store.")
     try:
-        table = pd.read_json(BytesIO(stored), precise_float=True, dtype=False)
-        if len(table.columns) != 1 or not isinstance(table.index, pd.DatetimeIndex):
-            raise ValueError(f"it is not one column of values by date, but {len(table)} rows of {list(table.columns)}")
-        return table.iloc[:, 0].astype(float).sort_index().rename(name)
-    except (ValueError, TypeError) as error:
+        # Not `read_json`, which guesses the unit of numbered dates from their size, and so fails before 1971.
+        table = json.loads(stored)
+        columns = list(table.values()) if isinstance(table, dict) else []
+        if len(columns) != 1 or not (isinstance(values := columns[0], dict) and values):
+            raise ValueError("it is not one column of values by date")
+        if all(time.lstrip("-").isdigit() for time in values):  # Up to pastastore 1.12.
+            times = pd.to_datetime(list(map(int, values)), unit="ms")
+        else:
+            times = pd.to_datetime(list(values), format="ISO8601")
+        return pd.Series(list(values.values()), times, float, name).sort_index()
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise CalibError(f"{needs}, which is damaged in the store's {library} ({error}). Add it again.") from None

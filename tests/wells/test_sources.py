@@ -248,8 +248,9 @@ def test_several_stores_and_none(folder):
 
 def test_an_arcticdb_store_names_what_it_needs(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pastastore", None)
-    config = {"connector_type": "arcticdb", "name": "wells", "uri": f"lmdb://{tmp_path}"}
-    (tmp_path / "wells.pastastore").write_text(json.dumps(config))
+    for library in ("models", "oseries"):
+        (tmp_path / library).mkdir()
+        (tmp_path / library / "data.mdb").touch()
     with pytest.raises(CalibError, match="needs the packages pastastore and arcticdb"):
         models_in(tmp_path)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...fits.bands import reduce_band
 from ...fits.derived import derive
+from ...fits.from_lmfit import Unpropagated
 from ...fits.pastas_api import is_model
 from ...fits.readers import interval, read_fit, read_truth
 from ...stats.chains import autocorrelation_time
@@ -57,13 +58,14 @@ class Calib:
     ) -> None:
         """Record a fit's intervals beside the true values.
 
-        `fit` is a solved Pastas model, a result of `fit_polynomial`, lmfit or statsmodels, a (popt, pcov) pair,
-        or {name: Estimate}. A `label` tells estimators of the same data apart; `extra` has figures or words to show.
+        `fit` is a solved Pastas model, a result of `fit_polynomial`, SciPy, lmfit, statsmodels or iminuit, or
+        {name: Estimate or ufloat}. A `label` tells estimators of the same data apart; `extra` has figures or words
+        to show.
         `burn` is the steps to drop from the chain of an emcee sampler, or of a model that was solved with one.
 
-        SciPy's results take the order of `truth`, as does an emcee sampler without `parameter_names`; a robust `loss`
-        has no covariance and is refused. An lmfit parameter with an `expr` is read if it has a truth. A mixed model's
-        variances are in the data's units. A Pastas solver of your own must set `self.result`, with `success` in it.
+        Results without names, such as SciPy's, take the order of `truth`; a robust `loss` has no covariance and is
+        refused. An lmfit parameter with an `expr` is read if it has a truth. A mixed model's variances are in the
+        data's units. A Pastas solver of your own must set `self.result`, with `success` in it.
         """
         replicate, level = self._replicate, self.level
         replicate.index  # noqa: B018  It raises outside a replicate.
@@ -231,6 +233,8 @@ def _describe(note: Note, prefix: str, read: Fit) -> None:
             correlation = float(centred[1:] @ centred[:-1] / power)
             note.autocorrelation.update(dict.fromkeys(names, correlation))
     for position, (name, estimate) in enumerate(read.items()):
+        if isinstance(estimate, Unpropagated):
+            note.source[f"{prefix}{name}"] = "lmfit-expr"
         if estimate.draws is not None and np.isfinite(estimate.draws).all():
             chain = np.asarray(estimate.draws, dtype=float).reshape(len(estimate.draws), -1)
             chain = chain.T if len(chain) <= _MOST_CHAINS_FIRST < chain.shape[1] else chain
