@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from pastas_models import RAIN, solved
+from pastas_models import EIGHT_YEARS, RAIN, solved
 
 from pytest_coverage_calib import AR1
 
@@ -31,7 +31,7 @@ def example(project):
 @pytest.fixture
 def well(project):
     (project.path / "models").mkdir()
-    model = solved(noise=AR1(0.05, alpha=10))
+    model = solved(noise=AR1(0.05, alpha=10), times=EIGHT_YEARS)
     model.to_file(project.path / "models" / "well.pas")
     return model
 
@@ -141,7 +141,7 @@ def test_a_real_emcee_check_for_a_while(project, example):
 def test_what_if_with_fewer_runs(project, example):
     (project.path / "models").mkdir()
     for name, component in (("well", "Linear"), ("nonlinear", "FlexModel")):
-        solved(component, AR1(0.02, alpha=3)).to_file(project.path / "models" / f"{name}.pas")
+        solved(component, AR1(0.02, alpha=3), times=EIGHT_YEARS).to_file(project.path / "models" / f"{name}.pas")
     for name, old, rows in (("design.py", "tol=0.05", 6), ("faults.py", "runs=60", 10)):
         Path(example(name)).write_text(EXAMPLES[name].replace(old, "runs=4"))
         printed = subprocess.check_output([sys.executable, name], text=True)

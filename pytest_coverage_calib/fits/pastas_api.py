@@ -1,18 +1,23 @@
 """One spelling for Pastas 1.13 to 2.x. Pastas is imported only when it is needed."""
 
 import logging
+import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple, TypeAlias
+
+from .bounds import is_on_bound
 
 Model: TypeAlias = Any
 NoiseModel: TypeAlias = Literal["ar", "arma"] | None
 
 _NOISE_CLASSES = {"ar": "ArNoiseModel", "arma": "ArmaNoiseModel"}
+_DAYS_IN = {"s": 1 / 86400, "min": 1 / 1440, "h": 1 / 24, "hr": 1 / 24, "hour": 1 / 24, "d": 1, "day": 1, "week": 7}
+_DAYS_IN |= {"month": 365.25 / 12, "year": 365.25}
 
 
 class AssumedNoise(NamedTuple):
@@ -121,9 +126,25 @@ def chain_length(model: Model) -> dict[str, int]:
 
 
 def on_bound(table: Any) -> Any:
-    """Whether each row of a `parameter_table` ended on a bound. Solvers stop a little short of a bound."""
-    gaps = table[["pmin", "pmax"]].sub(table["optimal"], axis=0).abs().min(axis=1)
-    return gaps <= 1e-3 * table["optimal"].abs() + 1e-9
+    """Whether each row of a `parameter_table` ended on a bound."""
+    import pandas as pd
+
+    rows = table[["optimal", "stderr", "pmin", "pmax"]].to_numpy().tolist()
+    return pd.Series([is_on_bound(*row) for row in rows], table.index, dtype=bool)
+
+
+def misfit(model: Model) -> tuple[Any, bool]:
+    """The weighted misfit of each head as the solver saw it, or None, and whether its `loss` discounted large ones."""
+    import numpy as np
+
+    result = getattr(model.solver, "result", None)
+    fields = result if isinstance(result, dict) else getattr(result, "__dict__", {})
+    # The first is lmfit's name, and the second SciPy's.
+    if not np.ndim(terms := fields.get("residual", fields.get("fun"))):
+        return None, False
+    # Only Pastas 2 keeps `loss`, but every version shows it in the cost.
+    terms = np.asarray(terms, dtype=float)
+    return terms, bool(2 * fields.get("cost", np.inf) < (1 - 1e-9) * (terms @ terms))
 
 
 def unsolved_copy(model: Model) -> Model:
@@ -200,31 +221,56 @@ def with_response(model: Model) -> list[str]:
     ]
 
 
-def responses_of(model: Model, name: str) -> dict[str, dict[str, int]]:
-    """A label for each response of a stress model, with the keywords that select it."""
+def responses_of(model: Model, name: str) -> dict[str, list[float]]:
+    """A label for each response of a stress model, with the distance that a well adds to its parameters."""
     stress = model.stressmodels[name]
-    wells = list(stress.distances.index) if is_a(stress, "WellModel") else []
-    return {f"{name}_{well}" if len(wells) > 1 else name: {"istress": i} for i, well in enumerate(wells)} or {name: {}}
+    wells = dict(stress.distances) if is_a(stress, "WellModel") else {}
+    return {f"{name}_{well}" if len(wells) > 1 else name: [float(far)] for well, far in wells.items()} or {name: []}
 
 
-def response_time(model: Model, name: str, values: Any, share: float, **well: int) -> float:
-    """The days until a response has `share` of its effect, which Pastas only approximates for most responses."""
+def step_response(response: Any, values: Any) -> tuple[Callable[[Any], Any], float, float]:
+    """A response function's step response at any days, whatever its `cutoff`, and the first and last day it has."""
     import numpy as np
 
-    stress = model.stressmodels[name]
-    if type(stress.rfunc).__name__ in ("Exponential", "Gamma"):
-        return float(stress.rfunc.get_tmax(values[: stress.rfunc.nparam], cutoff=share))
-    step = model.get_step_response(name, p=values, add_0=True, **well).abs()
-    return float(np.interp(share * step.iloc[-1] / stress.rfunc.cutoff, step.to_numpy(), step.index))
+    if is_a(response, "Spline"):
+        return partial(response.step, values), response.t[0], response.t[-1]
+    first, last = 1e-6, 1e12
+    if not is_a(response, "FourParam"):
+        return partial(response.step, values), first, last
+    # Its own `step` takes only even steps. The sum is over the log of time.
+    days = np.geomspace(first, last, 8000)
+    parts = days * response.impulse(days, values)
+    return partial(np.interp, xp=days, fp=np.cumsum(parts) - parts / 2), first, last
+
+
+def days_per_rain(model: Model, name: str) -> float | None:
+    """The days in which a RechargeModel's rain falls, at the model's time step: 1 for m/d. None if it does not tell."""
+    import pandas as pd
+
+    rain = model.stressmodels[name].prec
+    step, own = (
+        pd.Series(series.index).diff().median() / pd.Timedelta(days=1)
+        for series in (model.simulate(), rain.series_original)
+    )
+    is_amount = rain.settings["sample_up"] == "divide" if step < own else rain.settings["sample_down"] == "sum"
+    unit = _DAYS_IN.get(re.split("/| per ", str(rain.metadata.get("unit")).lower())[-1].strip())
+    if is_amount and (step != own or not unit):
+        return float(step)
+    # An hourly series may as well be in m/h as in m/d.
+    return unit or (1 if own == 1 else None)
 
 
 def pumping(model: Model) -> list[str]:
+    """The stress models that stand for abstraction, which Pastas shows only by their settings and response."""
+
     def is_pumping(one: Any) -> bool:
         if is_a(one, "WellModel") or not is_a(one, "StressModel"):
             return is_a(one, "WellModel")
-        # Of Pastas' settings, only those for wells fill the past with 0.
         series = one.stress[0] if isinstance(one.stress, list) else one.stress
-        return not one.rfunc.up and (is_a(one.rfunc, "Hantush") or series.settings.get("fill_before") == 0)
+        before, gaps = series.settings.get("fill_before"), series.settings.get("fill_nan")
+        # Only the settings for wells fill the past with 0. The other pair is that of evaporation and water levels.
+        is_well = before == 0 or (is_a(one.rfunc, "Hantush") and (before, gaps) != ("mean", "interpolate"))
+        return is_well and bool(not one.rfunc.up or series.series_original.max() <= 0)
 
     return [name for name, one in model.stressmodels.items() if is_pumping(one)]
 
@@ -260,7 +306,8 @@ def stresses_of(model: Model) -> list[Stress]:
 
 def replace_series(series: Any, values: Any) -> None:
     """Give a Pastas series other values, in place. Pastas' own setter cannot take weekly or monthly steps."""
-    vars(series).update(vars(type(series)(values, name=series.name, settings=dict(series.settings))))
+    other = type(series)(values, name=series.name, settings=dict(series.settings), metadata=series.metadata)
+    vars(series).update(vars(other))
 
 
 def kept_weights(model: Model) -> Any:

@@ -27,6 +27,8 @@ def assert_recovers(fit: Any, truth: Any, rtol: float = 1e-6) -> None:
         value = getattr(estimate, "value", estimate)
         off = abs(value - truths[name]) / (abs(truths[name]) or 1)
         if not off <= rtol:
-            problems.append(f"{name} is {value:.10g}, not {truths[name]:.10g}: off by {off:.2g}")
+            is_held = getattr(estimate, "at_bound", False)
+            cause = "it is on its bound, so see that the bounds hold the truth" if is_held else f"off by {off:.2g}"
+            problems.append(f"{name} is {value:.10g}, not {truths[name]:.10g}: {cause}")
     if problems:
         raise AssertionError("\n  ".join([f"The fit does not give the truth back within rtol={rtol:g}:", *problems]))

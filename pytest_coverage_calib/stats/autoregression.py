@@ -58,7 +58,7 @@ def deviance(days: Array, series: Array, alpha: float, beta: float | None = None
 
 
 def estimate_alpha(days: Array, series: Array) -> float:
-    """The decay time of greatest Gaussian likelihood."""
+    """The decay time of greatest Gaussian likelihood, of one series or of all columns together."""
     # Grids, not an optimiser: the likelihood is flat for decay times under the step, and may have two peaks.
     best = math.log(float(np.median(np.diff(days))) / 20)
     grid = np.linspace(best, math.log(days[-1] - days[0]), 40)

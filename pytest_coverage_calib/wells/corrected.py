@@ -78,15 +78,16 @@ def _interval(profiler: Profiler, name: str, ends: list[profile.End] | None) -> 
         return Corrected(math.nan, math.nan, "It cannot be computed on most twins, so there is no interval.")
     notes, at_optimum = [], likelihood.on_bounds(profiler.best.x)
     for side, end in zip(("lower", "upper"), ends, strict=True):
-        if holding := [
-            other for other in likelihood.on_bounds(end.solution.x) if end.is_open or other not in at_optimum
-        ]:
-            bound = "its own bound" if name in holding else f"the bound of {listed(holding)}"
-            notes.append(f"This record cannot determine the {side} end, which is set by {bound}.")
-        elif end.is_open:
-            notes.append(f"This record cannot determine the {side} end.")
+        holding = likelihood.on_bounds(end.solution.x)
+        if end.is_open:
+            bound = "its own bound" if name in holding else f"the bound of {listed(holding)}" if holding else ""
+            notes.append(f"This record cannot determine the {side} end{bound and f', which is set by {bound}'}.")
+        elif met := [other for other in holding if other not in (name, *at_optimum)]:
+            notes.append(f"The {side} end relies on the bound of {listed(met)}.")
     if (others := [other for other in at_optimum if other != name]) and not notes:
         notes.append(f"It relies on the bound of {listed(others)}, where the best fit lies.")
+    if count := likelihood.left_out:
+        notes.append(f"It leaves out {count} of the heads, as outliers that the fit's loss discounts.")
     meaning = likelihood.quantities[name].meaning if name in likelihood.quantities else ""
     text = " ".join(filter(None, [*notes, _about_the_fit(profiler, name), meaning]))
     return Corrected(ends[0].solution.value, ends[1].solution.value, text)
@@ -94,7 +95,7 @@ def _interval(profiler: Profiler, name: str, ends: list[profile.End] | None) -> 
 
 def _about_the_fit(profiler: Profiler, name: str) -> str:
     likelihood, best, original = profiler.likelihood, profiler.best, profiler.likelihood.original
-    value, noise = likelihood.quantity(name, best.x), original.noise
+    value, noise = likelihood.quantity(name, best.x), likelihood.noise
     if original.noise_model is None:
         white, coloured = (deviance(noise.days, noise.residuals, alpha) for alpha in (0, noise.process.decay_time))
         if white - coloured > _CORRELATED:
@@ -103,7 +104,7 @@ def _about_the_fit(profiler: Profiler, name: str) -> str:
         return (
             f"The residuals do not bear out the model's noise parameters; with their own, the estimate is {value:.4g}."
         )
-    is_same_objective = original.noise_model != "arma" and not {"loss", "f_scale"} & original.settings.keys()
+    is_same_objective = original.noise_model != "arma" and not pastas_api.misfit(original.solved)[1]
     # A gain from the decay time alone is none: that of `stored` is ours, and not the model's.
     stored = min(
         profile.deviance(likelihood, x) for x in (likelihood.stored, np.append(likelihood.stored[:-1], best.x[-1]))

@@ -13,19 +13,20 @@ from ..synthetic.truth import Truth
 from ..values import CalibError, Estimate, Fit, Stated
 from .original import Original
 from .quantities import WITH_NOISE, ModelState, Quantity, check_quantities, quantities_of
-from .residual_noise import estimate_noise
+from .residual_noise import noise_of_heads, true_noise_of_heads
+
+_NO_NOISE = 0.0, 0.0
 
 
 def _as_functions(
-    quantities: dict[str, Quantity], model: pastas_api.Model, noise: Any, fixed: pd.Series
+    quantities: dict[str, Quantity], model: pastas_api.Model, noise: tuple[float, float], fixed: pd.Series
 ) -> dict[str, Callable[[pd.Series], float]]:
-    sigma, alpha = getattr(noise, "sigma", 0.0), getattr(noise, "decay_time", 0.0)
     table = pastas_api.parameter_table(model)
     lowest, highest = table["pmin"].to_numpy(), table["pmax"].to_numpy()
 
     def value(quantity: Quantity, given: pd.Series) -> float:
         values = given.reindex(fixed.index).fillna(fixed).to_numpy(dtype=float)
-        return quantity.function(ModelState(model, np.fmin(np.fmax(values, lowest), highest), sigma, alpha))
+        return quantity.function(ModelState(model, np.fmin(np.fmax(values, lowest), highest), *noise))
 
     return {name: partial(value, quantity) for name, quantity in quantities.items()}
 
@@ -41,7 +42,8 @@ def true_values(model: pastas_api.Model, quantities: dict[str, Quantity], truth:
     known = pd.Series({**getattr(truth, "fixed", {}), **truth}, dtype=float)
     if missing := [name for name in pastas_api.physical_names(model) if name not in known and lacking]:
         raise CalibError(f"The truth lacks {', '.join(missing)}, which the quantities need. Pass data.truth.")
-    functions = _as_functions(lacking, model, getattr(truth, "noise", None), model.parameters["optimal"])
+    noise = true_noise_of_heads(getattr(truth, "noise", None), model) if noisy else _NO_NOISE
+    functions = _as_functions(lacking, model, noise, model.parameters["optimal"])
     return {**truth, **{name: function(known) for name, function in functions.items()}}
 
 
@@ -53,10 +55,8 @@ def derive_from_model(
     if isinstance(given, Mapping) and all(map(callable, given.values())) and true_model is None:
         check_quantities({name: function for name, function in given.items() if name not in truth})
         return derive(model, given, truth, level, burn)
-    quantities, noise = quantities_of(model, given), None
-    if quantities.keys() & WITH_NOISE:
-        residuals = model.residuals()
-        noise = estimate_noise(residuals, np.ones(len(residuals)), None).process
+    quantities = quantities_of(model, given)
+    noise = noise_of_heads(model, model.residuals()) if quantities.keys() & WITH_NOISE else _NO_NOISE
     functions = _as_functions(quantities, model, noise, model.parameters["optimal"])
     if true_model is None:
         return derive(model, functions, true_values(model, quantities, truth), level, burn)
@@ -73,13 +73,15 @@ def stated_quantities(original: Original, quantities: dict[str, Quantity]) -> di
     """Estimate the quantities by the delta method, at the stored optimum and with the stored standard errors."""
     if not quantities:
         return {}
-    pcov = np.asarray(original.solved.solver.pcov, dtype=float)
+    pcov = original.solved.solver.pcov  # Lmfit may have none.
+    pcov = np.full((len(original.free),) * 2, np.nan) if pcov is None else np.asarray(pcov, dtype=float)
     copied = np.sqrt(np.abs(pcov.diagonal()))
     stored = np.array([original.stated[name].stderr for name in original.free])
     factors = np.divide(stored, copied, out=np.ones(len(stored)), where=np.isfinite(stored) & (copied > 0))
     optimum = original.optimum[original.free].to_dict()
     fit = Fit({name: Estimate(value, 0) for name, value in optimum.items()}, pcov * np.outer(factors, factors))
-    functions = _as_functions(quantities, original.solved, original.noise.process, original.optimum)
+    noise = noise_of_heads(original.solved, original.residuals) if quantities.keys() & WITH_NOISE else _NO_NOISE
+    functions = _as_functions(quantities, original.solved, noise, original.optimum)
     with pastas_api.quietly():
         derived, values = derive(fit, functions, optimum, 0.95)
     return {name: Stated(values[name], float(derived[name].stderr or 0)) for name in quantities}

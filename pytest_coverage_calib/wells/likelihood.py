@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..fits import pastas_api
+from ..fits.bounds import is_on_bound
 from ..stats.autoregression import ar1_innovations, decay
 from ..synthetic.noise import as_days
 from ..values import Array
 from .original import Original
 from .quantities import ModelState, Quantity
+from .residual_noise import outliers_of
 
 # Pastas cuts a response off at a whole day. A longer step would often cross one, and take the jump for a slope.
 _STEP = 1e-7
@@ -30,7 +32,7 @@ class Likelihood:
 
     A parameter that keeps its sign goes by its log, along which a gain and a slow response trade off in a line.
     The others are in units of about their standard error. In the place of the constant, which must make up for every
-    change in the others, is the mean of the heads.
+    change in the others, is the mean of the heads. The outliers of a robust fit are left out.
     """
 
     def __init__(self, original: Original, quantities: dict[str, Quantity]) -> None:
@@ -50,12 +52,16 @@ class Likelihood:
         self._sign = (self.bounds[0] > 0) * 1.0 - (self.bounds[1] < 0)
         stored = original.optimum[self.names].to_numpy()
         size = np.maximum(np.abs(stored), 1e-2)
-        self._unit = 3 * np.clip(np.nan_to_num(own["stderr"].to_numpy(), nan=np.inf), 1e-5 * size, np.maximum(size, 1))
+        self._stderr = own["stderr"].to_numpy()
+        self._unit = 3 * np.clip(np.nan_to_num(self._stderr, nan=np.inf), 1e-5 * size, np.maximum(size, 1))
 
+        outliers = outliers_of(model, original.residuals)
+        residuals, self.left_out = original.residuals[~outliers], int(outliers.sum())
+        self.noise = original.noise_in(residuals) if self.left_out else original.noise
         if self._constant is not None:
-            self._unit[self._constant] = original.residuals.std() or 1
+            self._unit[self._constant] = residuals.std() or 1
 
-        self.times = original.residuals.index
+        self.times = residuals.index
         self.days, self._weights = as_days(self.times), original.weights_at(self.times)
         self.size = int(np.count_nonzero(self._weights))
         grid = model.simulate(original.optimum.to_numpy()).index
@@ -66,8 +72,8 @@ class Likelihood:
         ends = np.sort([self._coordinates(bound) for bound in self.bounds], axis=0)
         self.lower, self.upper = np.append(ends[0], math.log(step / 8)), np.append(ends[1], math.log(2 * span))
         # Far under the time step, the decay time has no slope to leave by.
-        self.stored = self.point(stored, max(original.noise.process.decay_time, step / 3))
-        self.heads = original.residuals.to_numpy() + self.fitted(self.stored)
+        self.stored = self.point(stored, max(self.noise.process.decay_time, step / 3))
+        self.heads = residuals.to_numpy() + self.fitted(self.stored)
         self._scale = 1.0
         self._scale = float(np.linalg.norm(self.residuals(self.stored))) / math.sqrt(self.size)
 
@@ -95,8 +101,8 @@ class Likelihood:
         return values
 
     def on_bounds(self, x: Array) -> list[str]:
-        near = np.minimum(x - self.lower, self.upper - x)[:-1] < 1e-4
-        return [name for name, is_near in zip(self.names, near, strict=True) if is_near]
+        rows = zip(self.names, self.parameters(x), self._stderr, *self.bounds, strict=True)
+        return [name for name, *row in rows if is_on_bound(*row)]
 
     def fitted(self, x: Array) -> Array:
         return np.asarray(np.interp(self._at, self._grid, self._simulation(x)))

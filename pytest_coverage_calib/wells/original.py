@@ -10,7 +10,7 @@ import pandas as pd
 from ..fits import pastas_api
 from ..synthetic.series import between
 from ..values import Array, CalibError
-from .reproduction import distances, optimum_difference, stderr_difference
+from .reproduction import distances, is_negligible, lacks_stderr, optimum_difference, stderr_difference
 from .residual_noise import ResidualNoise, estimate_noise
 from .stated import require_solved, stated_by
 from .window import TICK, pad_to_window
@@ -72,8 +72,12 @@ class Original:
     def noise(self) -> ResidualNoise:
         if not self.residuals.any():
             raise CalibError(f"There are no residuals in {self.source} to estimate noise from. Pass noise=.")
+        return self.noise_in(self.residuals)
+
+    def noise_in(self, residuals: pd.Series) -> ResidualNoise:
+        """Estimate the noise from these of its residuals."""
         assumed = pastas_api.assumed_noise(self._template, self._stored.loc[self.noise_names])
-        return estimate_noise(self.residuals, self.weights_at(self.residuals.index), assumed)
+        return estimate_noise(residuals, self.weights_at(residuals.index), assumed)
 
     def earlier_count(self, split: Any) -> int:
         """How many of the heads lie up to `split`."""
@@ -110,12 +114,24 @@ class Original:
             refusals.append(refusal)
         raise CalibError(refusals[0])
 
+    def _without_effect(self, copy: pastas_api.Model) -> list[str]:
+        """The parameters that a solve may leave anywhere, since the stored values give the copy the same heads."""
+        found = pastas_api.parameter_table(copy)
+        names = [name for name in pastas_api.physical_names(copy) if lacks_stderr(self._stored.loc[name])]
+        if not names or found["optimal"].isna().any():
+            return []
+        put_back = found["optimal"].mask(found.index.isin(names), self.optimum)
+        residuals = copy.residuals()
+        change = copy.residuals(put_back.to_numpy()) - residuals
+        return names if is_negligible(change, residuals) else []
+
     def _refusal(self, copy: pastas_api.Model, settings: dict[str, Any]) -> str | None:
         free = pastas_api.free_names(copy)
         stored, found = self._stored.loc[free], pastas_api.parameter_table(copy).loc[free]
         installed = pastas_api.version()
         exact = self._saved_by == installed and pastas_api.can_solve_in_place(copy)
-        what, difference = "optimum", optimum_difference(stored, found)
+        flat = self._without_effect(copy)
+        what, difference = "optimum", optimum_difference(stored.drop(flat), found.drop(flat))
         if not difference and stderr_difference(stored, found, exact=exact):
             # A solve that stops a little way off has other slopes, so take them at the stored optimum itself.
             again = self.with_heads(self.observed)

@@ -25,8 +25,8 @@ class Profiler:
         self.likelihood, self.best = likelihood, profile.fit(likelihood, start)
         self.targets = {name: likelihood.target(name) for name in names}
         x, original = self.best.x, likelihood.original
-        self._clean, self._noise = likelihood.fitted(x), original.noise
-        if original.noise_model != "arma" and not original.noise.is_weighted:
+        self._clean, self._noise = likelihood.fitted(x), likelihood.noise
+        if original.noise_model != "arma" and not self._noise.is_weighted:
             residuals = pd.Series(likelihood.heads - self._clean, likelihood.times)
             assumed = AssumedNoise(math.exp(x[-1]), None, free=True)
             self._noise = estimate_noise(residuals, np.ones(len(residuals)), assumed)

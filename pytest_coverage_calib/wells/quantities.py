@@ -1,5 +1,6 @@
 """Quantities that follow from a model's parameters: the user's own functions, and ready-made ones."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -18,12 +19,13 @@ from ..values import Array, CalibError
 
 WITH_NOISE = frozenset({"GHG", "GLG"})
 _NOISE_SERIES = 16
-_EXTREMES, _READINGS = 3, 24
+_EXTREMES, _READINGS, _LEAST_YEARS = 3, 24, 8
+_SHARE = 0.95
 
 
 @dataclass
 class ModelState:
-    """A model at some values of all its parameters, with AR(1) noise of this size and decay time."""
+    """A model at some values of all its parameters, with the size and decay time of its `noise_of_heads`."""
 
     model: pastas_api.Model
     values: Array
@@ -94,7 +96,7 @@ def _extreme(sign: int, model: pastas_api.Model) -> dict[str, Quantity]:
     days = days[days.day.isin([14, 28])]
     year = days.year - (days.month < 4)
     dates = days[year.isin([first for first, count in year.value_counts().items() if count == _READINGS])]
-    if dates.empty:
+    if len(dates) < _LEAST_YEARS * _READINGS:
         return {}
     at, steps = (np.asarray((times - grid[0]) / pd.Timedelta(days=1)) for times in (dates, grid))
     innovations = stream(0).standard_normal((len(dates), _NOISE_SERIES))
@@ -108,33 +110,59 @@ def _extreme(sign: int, model: pastas_api.Model) -> dict[str, Quantity]:
     return {"": Quantity(value, f"Of heads with their noise, from April {dates[0].year} to March {dates[-1].year}.")}
 
 
+def _response_time(response: Any, values: Array) -> float:
+    """The first day on which the step response reaches 95% of where it ends."""
+    # A gain of 0 leaves the shape as it is.
+    step, first, last = pastas_api.step_response(response, np.append(values[0] or 1, values[1:]))
+    with np.errstate(all="ignore"):
+        gain = step(np.array([last], dtype=float))[0]
+        for _ in range(3):
+            days = np.geomspace(first, last, 150).clip(first, last)
+            shares = step(days) / gain
+            if not (reached := int(np.argmax(shares >= _SHARE))):
+                return float(first * _SHARE / shares[0]) if shares[0] >= _SHARE else math.nan
+            first, last = days[reached - 1 : reached + 1]
+    return float(np.interp(_SHARE, shares[reached - 1 : reached + 1], [first, last]))
+
+
 def _response_times(model: pastas_api.Model) -> dict[str, Quantity]:
-    def value(name: str, part: Array, well: dict[str, int], state: ModelState) -> float:
-        return pastas_api.response_time(state.model, name, state.values[part], 0.95, **well)
+    def value(name: str, part: Array, distance: list[float], state: ModelState) -> float:
+        response = state.model.stressmodels[name].rfunc
+        return _response_time(response, np.append(state.values[part[: response.nparam]], distance))
 
     return {
         label: Quantity(
-            partial(value, name, _indices(model, name), well), f"The days in which {label} has 95% of its effect."
+            partial(value, name, _indices(model, name), distance), f"The days in which {label} has 95% of its effect."
         )
         for name in pastas_api.with_response(model)
-        for label, well in pastas_api.responses_of(model, name).items()
+        for label, distance in pastas_api.responses_of(model, name).items()
     }
 
 
 def _recharges(model: pastas_api.Model) -> dict[str, Quantity]:
-    def value(name: str, part: Array, state: ModelState) -> float:
-        return 365.25 * float(state.model.get_stress(name, p=state.values[part]).mean())
+    def value(name: str, part: Array, days: float, state: ModelState) -> float:
+        return 365.25 / days * float(state.model.get_stress(name, p=state.values[part]).mean())
 
-    return {
-        name: Quantity(partial(value, name, _indices(model, name)), "The mean in a year, in the rain's unit of length.")
-        for name, one in model.stressmodels.items()
-        if pastas_api.is_a(one, "RechargeModel") and not pastas_api.is_a(one, "TarsoModel")
-    }
+    meaning = (
+        "The mean in a year, in the rain's unit of length. Heads hardly determine this flux: another recharge model "
+        "may fit them as well with a far different one, and held-out heads do not test that."
+    )
+    found = {}
+    for name, one in model.stressmodels.items():
+        if pastas_api.is_a(one, "RechargeModel") and not pastas_api.is_a(one, "TarsoModel"):
+            if (days := pastas_api.days_per_rain(model, name)) is None:
+                return {}
+            found[name] = Quantity(partial(value, name, _indices(model, name), days), meaning)
+    return found
 
 
 def _drawdowns(model: pastas_api.Model) -> dict[str, Quantity]:
     def value(name: str, part: Array, state: ModelState) -> float:
-        return -float(state.model.get_contribution(name, p=state.values[part]).mean())
+        if not state.model.transform:  # Only then do the contributions add up to the head.
+            return -float(state.model.get_contribution(name, p=state.values[part]).mean())
+        without_gain = state.values.copy()
+        without_gain[part[0]] = 0
+        return float(np.mean(state.model.simulate(without_gain).to_numpy() - state.simulation))
 
     return {
         name: Quantity(partial(value, name, _indices(model, name)), f"The mean lowering by {name} over the record.")
@@ -150,8 +178,11 @@ _MAKERS: dict[str, Callable[[pastas_api.Model], dict[str, Quantity]]] = {
     "drawdown": _drawdowns,
 }
 _NEEDS = {
-    **dict.fromkeys(("GHG", "GLG"), "a whole year of heads from April to March"),
+    **dict.fromkeys(("GHG", "GLG"), f"heads over at least {_LEAST_YEARS} whole years from April to March"),
     "t95": "a stress with a response that takes time",
-    "recharge": "a RechargeModel",
-    "drawdown": "a WellModel, a Hantush response, or a stress with settings='well'",
+    "recharge": (
+        "a RechargeModel and, if its rain is not daily, that rain's unit: set "
+        "model.stressmodels[name].prec.metadata['unit'] to such as 'm/h' or 'mm/d'"
+    ),
+    "drawdown": "a WellModel, or a stress that lowers the head and has settings='well'",
 }

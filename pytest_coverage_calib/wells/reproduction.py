@@ -17,6 +17,16 @@ def distances(values: pd.Series, optimum: pd.Series, stderr: pd.Series) -> pd.Se
     return ((values - optimum).abs() / np.fmax(stderr, _RESOLUTION * optimum.abs())).fillna(0)
 
 
+def lacks_stderr(row: pd.Series) -> bool:
+    """Whether a parameter has none to measure a move by, as happens to one that the heads do not determine."""
+    return not row["stderr"] > _RESOLUTION * abs(row["optimal"])
+
+
+def is_negligible(change: pd.Series, residuals: pd.Series) -> bool:
+    """Whether the heads change by less than the largest allowed move of a parameter changes them."""
+    return bool(np.linalg.norm(change) <= _LARGEST_MOVE * residuals.std())
+
+
 def optimum_difference(stored: pd.DataFrame, found: pd.DataFrame) -> str | None:
     # A fit that ends just where a response is cut off gets a standard error of almost 0.
     stderr = np.fmax(stored["stderr"], found["stderr"])

@@ -1,12 +1,12 @@
 """The noise that a solved model's residuals show, whatever the model assumes of them."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from ..fits.pastas_api import AssumedNoise
+from ..fits.pastas_api import AssumedNoise, Model, misfit
 from ..stats.autoregression import (
     accumulate,
     ar1_innovations,
@@ -19,12 +19,16 @@ from ..stats.autoregression import (
 )
 from ..stats.scale import root_mean_square
 from ..stats.unequal_noise import estimate_sizes
-from ..synthetic.noise import AR1, ARMA11, as_days
+from ..synthetic.global_random import stream
+from ..synthetic.noise import AR1, ARMA11, Process, White, as_days
 from ..values import Array
 
 # Losses of deviance: one that no data could show, and one that chance does not give.
 _NEGLIGIBLE = 0.01
 _DECISIVE = 25
+# In median distances from the median: 4 standard deviations of Gaussian noise.
+_OUTLYING = 6
+_LEAST_SERIES, _CELLS = 32, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,12 @@ class ResidualNoise:
     of_innovations: Array | float = 1.0
     of_values: Array | float = 1.0
     overrules_model: bool = False
+    overall_size: float = 1.0
+
+    @property
+    def overall(self) -> AR1:
+        """The process, as large as this noise is over all heads that have weight."""
+        return replace(self.process, sigma=self.process.sigma * self.overall_size) if self.is_weighted else self.process
 
     @property
     def is_weighted(self) -> bool:
@@ -76,6 +86,47 @@ def estimate_noise(residuals: Any, weights: Array, assumed: AssumedNoise | None)
     return ResidualNoise(_estimated(days, values, arma), days, values, overrules_model=assumed is not None)
 
 
+def outliers_of(model: Model, residuals: Any) -> Array:
+    """Mark the heads that a robust `loss` set aside: those far out in the residuals, or in what the solver saw."""
+    terms, is_robust = misfit(model)
+    found = np.zeros(len(residuals), dtype=bool)
+    if is_robust and len(terms) == len(residuals):
+        for series in (terms, residuals.to_numpy()):
+            distances = np.abs(series - np.median(series[terms != 0]))
+            found |= distances > _OUTLYING * np.median(distances[terms != 0])
+    return found
+
+
+def noise_of_heads(model: Model, residuals: Any) -> tuple[float, float]:
+    """The noise in GHG and GLG: the size and decay time of the AR(1) process that best describes the residuals.
+
+    Heads without weight and outliers do not count. Otherwise the noise model and the weights have no part in it.
+    """
+    terms, counted = misfit(model)[0], ~outliers_of(model, residuals)
+    if terms is not None and len(terms) == len(residuals) and terms.any():
+        counted &= terms != 0
+    return _nearest_ar1(as_days(residuals.index[counted]), residuals.to_numpy()[counted])
+
+
+def true_noise_of_heads(process: Process | None, model: Model) -> tuple[float, float]:
+    """What `noise_of_heads` finds in the long run, if this process is drawn at the times of the model's heads."""
+    if process is None or type(process) in (White, AR1):
+        return getattr(process, "sigma", 0.0), getattr(process, "decay_time", 0.0)
+    return _in_the_long_run(process, as_days(model.observations().index).tobytes())
+
+
+@lru_cache(maxsize=8)
+def _in_the_long_run(process: Process, packed_days: bytes) -> tuple[float, float]:
+    days = np.frombuffer(packed_days)
+    innovations = stream(0).standard_normal((len(days), max(_CELLS // len(days), _LEAST_SERIES)))
+    return _nearest_ar1(days, process.colour(innovations, days))
+
+
+def _nearest_ar1(days: Array, series: Array) -> tuple[float, float]:
+    alpha = estimate_alpha(days, series)
+    return root_mean_square(ar1_innovations(decay(days, alpha), series).ravel()), alpha
+
+
 def _is_borne_out(assumed: AssumedNoise, days: Array, values: Array) -> bool:
     if assumed.beta is not None and not assumed.free:
         return False
@@ -106,4 +157,5 @@ def _weighted(days: Array, values: Array, weights: Array, arma: bool) -> Residua
     of_innovations[used], of_values[used] = sizes.of_innovations, sizes.of_values
     if not used.all():  # Often outliers, which a noise model still carries into the next head.
         of_values[~used] = root_mean_square(values[~used]) / process.sigma or 1
-    return ResidualNoise(process, days, values, of_innovations, of_values)
+    overall = root_mean_square(sizes.of_innovations * sizes.of_values)
+    return ResidualNoise(process, days, values, of_innovations, of_values, overall_size=overall)

@@ -105,7 +105,7 @@ def choose_noise(original: Original, choice: Any, *, at_other_times: bool = Fals
                 f"The {'wild' if choice == 'wild' else 'weighted'} noise of {original.source} exists only at its own "
                 f"times. With times=, pass a process, such as noise={original.noise.process}."
             )
-        return original.noise.wild if choice == "wild" else original.noise.gaussian, original.noise.process
+        return original.noise.wild if choice == "wild" else original.noise.gaussian, original.noise.overall
     check_noise(choice)
     return choice, choice
 

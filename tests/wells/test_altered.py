@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pastas as ps
 import pytest
-from pastas_models import RAIN, solved
+from pastas_models import EIGHT_YEARS, RAIN, solved
 
 from pytest_coverage_calib import AR1, CalibError, White, assert_recovers, fit_pastas, run_study
 from pytest_coverage_calib.fits.pastas_api import attach
@@ -15,7 +15,7 @@ TIMES = pd.date_range("1991-02-03", "1995", freq="20D")
 
 @pytest.fixture(scope="module")
 def model():
-    return solved("Exponential", White(0.02))
+    return solved("Exponential", White(0.02), times=EIGHT_YEARS)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_heads_at_other_times_are_the_models_and_are_all_fitted(draws, model, un
     bare = data.model()
     bare.solve(report=False)
     assert len(fit.observations()) == len(bare.observations()) == len(TIMES)
-    assert model.settings["tmin"].year == 1994
+    assert model.settings["tmin"].year == 1993
 
 
 def test_a_stored_thinning_of_the_heads_does_not_apply_to_other_times(draws):

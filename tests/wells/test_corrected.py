@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pastas as ps
 import pytest
-from pastas_models import COMPONENTS, EVAP, PUMPS, RAIN, TIMES, solved
+from pastas_models import COMPONENTS, EIGHT_YEARS, EVAP, PUMPS, RAIN, TIMES, solved
 from scipy import stats
 
 from pytest_coverage_calib import AR1, CalibError, White, check_models, corrected_intervals, fit_pastas, run_study
@@ -23,7 +23,7 @@ pytestmark = [pytest.mark.pastas, pytest.mark.xdist_group("corrected")]
 
 @pytest.fixture(scope="module")
 def model():
-    return solved(noise=AR1(0.1, alpha=30))
+    return solved(noise=AR1(0.1, alpha=30), times=EIGHT_YEARS)
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ def test_the_ends_are_where_pastas_own_fits_lose_the_critical_likelihood(model):
 
     for end in ends:
         held = solved(
-            noise=AR1(0.1, alpha=30), prepare=lambda ml, a=end: ml.set_parameter("s_a", initial=a, vary=False)
+            noise=AR1(0.1, alpha=30), times=EIGHT_YEARS, prepare=lambda ml, a=end: ml.set_parameter("s_a", initial=a, vary=False)
         )
         assert deviance(held) - deviance(model) == pytest.approx(critical, abs=0.35)
 
@@ -84,13 +84,13 @@ def test_a_quantity_that_is_a_multiple_of_a_parameter_has_that_multiple_of_its_i
 
 @pytest.mark.parametrize("name", ["GHG", "GLG"])
 def test_ghg_and_glg_are_those_that_pastas_finds_in_noisy_heads(model, table, draws, name):
-    statistic, simulated = getattr(ps.stats, name.lower()), model.simulate()["1994-04":"2001-03"]
+    statistic, simulated = getattr(ps.stats, name.lower()), model.simulate()["1993-04":"2001-03"]
     simulated = simulated[simulated.index.day.isin([14, 28])]
     noise = AR1(float(model.residuals().std()), alpha=model.parameters["optimal"]["noise_alpha"])
     real = np.mean([statistic(simulated + draws.noise(noise, simulated.index), min_n_years=1) for _ in range(60)])
     assert table.estimate[name] == pytest.approx(real, abs=0.012)
     assert abs(statistic(simulated, min_n_years=1) - real) > 0.03
-    assert "with their noise, from April 1994 to March 2001" in table.note[name]
+    assert "with their noise, from April 1993 to March 2001" in table.note[name]
 
 
 def test_recharge_and_drawdown_follow_from_the_stresses():
@@ -183,7 +183,7 @@ def test_a_network_has_them_in_its_table_csv_and_page_with_what_they_assume(proj
 def test_every_component_gets_intervals_inside_its_bounds_around_its_estimate(component):
     if component == "FourParam" and ps.__version__.startswith("1."):
         pytest.skip("Pastas 1.13 and 1.14 cannot simulate its own FourParam response")
-    model = solved(component)
+    model = solved(component, times=EIGHT_YEARS)
     names = model.parameters.query("vary").index[:2].tolist()
     found, bounds = corrected_intervals(model, ["GLG"], params=names), model.parameters.loc[names]
     assert (found.low < found.high).all()
