@@ -12,5 +12,5 @@ def is_on_bound(value: float, stderr: float, lower: float, upper: float) -> bool
     rounding = _ROUNDING * abs(value)
     # On a bound, solvers often give no standard error, or a vast one.
     scale = stderr if rounding < stderr < math.inf else abs(value) + 1e-6
-    most = _OF_RANGE * (upper - lower) if math.isfinite(upper - lower) else _OF_STDERR
+    most = max(_OF_RANGE * (upper - lower) if math.isfinite(upper - lower) else 0, _OF_STDERR)
     return any(abs(value - bound) <= min(_OF_STDERR * scale, most) + rounding for bound in (lower, upper))

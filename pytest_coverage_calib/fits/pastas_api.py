@@ -138,9 +138,9 @@ def misfit(model: Model) -> tuple[Any, bool]:
     import numpy as np
 
     result = getattr(model.solver, "result", None)
-    fields = result if isinstance(result, dict) else getattr(result, "__dict__", {})
+    fields: Any = result if isinstance(result, dict) else getattr(result, "__dict__", {})
     # The first is lmfit's name, and the second SciPy's.
-    if not np.ndim(terms := fields.get("residual", fields.get("fun"))):
+    if not np.ndim(terms := fields.get("residual", fields.get("fun", 0))):
         return None, False
     # Only Pastas 2 keeps `loss`, but every version shows it in the cost.
     terms = np.asarray(terms, dtype=float)

@@ -178,7 +178,7 @@ _MAKERS: dict[str, Callable[[pastas_api.Model], dict[str, Quantity]]] = {
     "drawdown": _drawdowns,
 }
 _NEEDS = {
-    **dict.fromkeys(("GHG", "GLG"), f"heads over at least {_LEAST_YEARS} whole years from April to March"),
+    **dict.fromkeys(("GHG", "GLG"), f"a calibration period of at least {_LEAST_YEARS} whole years from April to March"),
     "t95": "a stress with a response that takes time",
     "recharge": (
         "a RechargeModel and, if its rain is not daily, that rain's unit: set "

@@ -96,7 +96,7 @@ def test_another_structure_is_judged_on_what_is_shared_and_on_quantities(model):
     attach(other, "StressModel", RAIN, ps.Gamma(), name="s", settings="prec")
 
     def body(calib, synthetic):
-        data = synthetic.like(model, White(1e-4), fit_as=other, times=TIMES, add=0.0)
+        data = synthetic.like(model, White(1e-4), fit_as=other, times=EIGHT_YEARS[::4], add=0.0)
         calib.record(fit := fit_pastas(data), data.truth)
         calib.record_derived(fit, ["t95", "GLG"], data.truth)
 
@@ -107,7 +107,7 @@ def test_another_structure_is_judged_on_what_is_shared_and_on_quantities(model):
     assert (table.mean_error / table.truth).abs().max() < 0.01
     said = " ".join(repr(study).split())
     assert (
-        "72 heads from 1991-02-03" in said
+        "89 heads from 1993-03-03" in said
         and "which shares s_A, s_a and constant_d, so s_n cannot be judged; values of" in said
     )
     assert "assumes" not in said

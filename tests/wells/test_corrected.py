@@ -56,7 +56,9 @@ def test_the_ends_are_where_pastas_own_fits_lose_the_critical_likelihood(model):
 
     for end in ends:
         held = solved(
-            noise=AR1(0.1, alpha=30), times=EIGHT_YEARS, prepare=lambda ml, a=end: ml.set_parameter("s_a", initial=a, vary=False)
+            noise=AR1(0.1, alpha=30),
+            times=EIGHT_YEARS,
+            prepare=lambda ml, a=end: ml.set_parameter("s_a", initial=a, vary=False),
         )
         assert deviance(held) - deviance(model) == pytest.approx(critical, abs=0.35)
 

@@ -227,7 +227,7 @@ def test_a_robust_fit_with_a_mistyped_head_has_the_intervals_of_the_record_witho
 @pytest.mark.parametrize("datum", [0, 1000, -1e5])
 @pytest.mark.parametrize("stderr", [0.001, 1e6, 0, np.nan])
 def test_a_bound_does_not_depend_on_the_datum(datum, stderr):
-    found = [is_on_bound(datum + at, stderr, datum - 1, datum + 1) for at in (-1, -0.99, 0, 0.999, 1 - 1e-10)]
+    found = [is_on_bound(datum + at, stderr, datum - 1, datum + 1) for at in (-1, -0.99, 0, 0.998, 1 - 1e-10)]
     assert found == [True, False, False, False, True]
 
 
@@ -241,6 +241,14 @@ def test_a_fit_its_stored_model_and_assert_recovers_agree_on_a_bound():
     assert [name for name, one in stated_by(model).items() if one.on_bound] == ["s_a"]
     with pytest.raises(AssertionError, match="s_a is 50, not 60: it is on its bound"):
         assert_recovers(model, model.parameters["optimal"].to_dict() | {"s_a": 60})
+
+
+def test_an_end_that_only_meets_another_parameters_bound_is_determined():
+    free = solved("Exponential", White(0.05)).parameters.loc["s_a"]
+    model = solved(
+        "Exponential", White(0.05), prepare=lambda ml: ml.set_parameter("s_a", pmax=free.optimal + free.stderr / 2)
+    )
+    assert corrected_intervals(model, params="s_A").note["s_A"] == "The upper end relies on the bound of s_a."
 
 
 def test_a_quantity_of_a_fit_without_a_covariance_has_no_stated_ends():
