@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pastas as ps
 import pytest
-from pastas_models import RAIN, solved
+from pastas_models import EIGHT_YEARS, RAIN, solved
 
 from pytest_coverage_calib import AR1, CalibError, White, assert_recovers, fit_pastas, run_study
 from pytest_coverage_calib.fits.pastas_api import attach
@@ -15,7 +15,7 @@ TIMES = pd.date_range("1991-02-03", "1995", freq="20D")
 
 @pytest.fixture(scope="module")
 def model():
-    return solved("Exponential", White(0.02))
+    return solved("Exponential", White(0.02), times=EIGHT_YEARS)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_heads_at_other_times_are_the_models_and_are_all_fitted(draws, model, un
     bare = data.model()
     bare.solve(report=False)
     assert len(fit.observations()) == len(bare.observations()) == len(TIMES)
-    assert model.settings["tmin"].year == 1994
+    assert model.settings["tmin"].year == 1993
 
 
 def test_a_stored_thinning_of_the_heads_does_not_apply_to_other_times(draws):
@@ -96,7 +96,7 @@ def test_another_structure_is_judged_on_what_is_shared_and_on_quantities(model):
     attach(other, "StressModel", RAIN, ps.Gamma(), name="s", settings="prec")
 
     def body(calib, synthetic):
-        data = synthetic.like(model, White(1e-4), fit_as=other, times=TIMES, add=0.0)
+        data = synthetic.like(model, White(1e-4), fit_as=other, times=EIGHT_YEARS[::4], add=0.0)
         calib.record(fit := fit_pastas(data), data.truth)
         calib.record_derived(fit, ["t95", "GLG"], data.truth)
 
@@ -107,7 +107,7 @@ def test_another_structure_is_judged_on_what_is_shared_and_on_quantities(model):
     assert (table.mean_error / table.truth).abs().max() < 0.01
     said = " ".join(repr(study).split())
     assert (
-        "72 heads from 1991-02-03" in said
+        "89 heads from 1993-03-03" in said
         and "which shares s_A, s_a and constant_d, so s_n cannot be judged; values of" in said
     )
     assert "assumes" not in said
