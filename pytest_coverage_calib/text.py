@@ -44,6 +44,10 @@ def allowed_range(low: float, high: float) -> str:
     return f"{level(low)} or more" if high == 1 else f"{level(low)} to {level(high)}"
 
 
+def times(factor: float) -> str:
+    return f"{factor:.1f} times" if factor < 10 else f"{factor:,.0f} times"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" + ("" if count == 1 else "s")
 

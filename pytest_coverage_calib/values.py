@@ -54,6 +54,16 @@ def require_positive(name: str, value: Any) -> float:
     return require_number(name, value, "a number above 0", lambda number: number > 0)
 
 
+def require_share(name: str, value: float) -> float:
+    """Refuse a percentage, which as a share of the truth would let anything pass."""
+    if value >= 1:
+        raise CalibError(
+            f"{name}={value:g} cannot be used: it is a share of the truth, and would allow {100 * value:g}%. For "
+            f"{value:g}%, write {name}={value / 100:g}; for a limit as large as the truth, use abs=."
+        )
+    return value
+
+
 def require_level(name: str, value: Any) -> float:
     return require_number(name, value, "a fraction such as 0.95", lambda number: 0 < number < 1)
 
@@ -120,7 +130,10 @@ class _InUnits:
         if (self.abs is None) == (self.rel is None):
             name = type(self).__name__
             raise CalibError(f"{self!r} needs exactly one limit: write {name}(abs=0.1) or {name}(rel=0.02).")
-        require_positive(*(("abs", self.abs) if self.rel is None else ("rel", self.rel)))
+        if self.rel is None:
+            require_positive("abs", self.abs)
+        else:
+            require_share("rel", require_positive("rel", self.rel))
 
 
 class Bias(_InUnits):
@@ -183,6 +196,7 @@ class HeldOut:
     """How a band did on real heads that it was not fitted to.
 
     A pass rules out that the band holds `rules_out` or less of the heads. A season that fails, fails the whole.
+    `too_wide` is how many times wider the band is than the scatter of the heads needs, if that is why it did not pass.
     """
 
     verdict: Verdict
@@ -193,6 +207,17 @@ class HeldOut:
     rules_out: float = math.nan
     plausible: tuple[float, float] = (math.nan, math.nan)
     stretches: dict[str, Season] = field(default_factory=dict)
+    too_wide: float = math.nan
+
+    @property
+    def seasons_at_fault(self) -> list[str]:
+        """The seasons that fail, if the band does well in the rest of the year. If not, the whole band is at fault."""
+        rest = [season for season in self.stretches.values() if season.verdict != "fail"]
+        held = sum(season.coverage * season.heads for season in rest) / (sum(season.heads for season in rest) or 1)
+        # Where the whole holds too few, the rest cannot be to blame for holding too many.
+        most = self.plausible[1] if self.coverage > self.plausible[1] else 1
+        is_well = max(self.rules_out, self.plausible[0]) < held <= most
+        return [name for name, season in self.stretches.items() if season.verdict == "fail" and is_well]
 
     def __repr__(self) -> str:
         seasons = [

@@ -68,7 +68,7 @@ def test_an_interval_that_is_everything_or_nothing_covers_but_is_stopped():
 
 @pytest.mark.parametrize(
     ("width", "message"),
-    [(0.2, r"write Width\(rel=0.2\)"), ({"x": Width(abs=1)}, "matches nothing"), (Width(rel=1), "is 0")],
+    [(0.2, r"write Width\(rel=0.2\)"), ({"x": Width(abs=1)}, "matches nothing"), (Width(rel=0.5), "is 0")],
 )
 def test_a_width_that_cannot_be_judged_is_refused(width, message):
     with pytest.raises(CalibError, match=message):

@@ -129,6 +129,8 @@ class Fault(NamedTuple):
     """The range, if it is not that of the column's coverage."""
     misses: dict[str, tuple[float, float]] | None = None
     """For each side of the truth, the share of misses in the baseline and now."""
+    distance: float | None = None
+    """From the estimate to an end that is too far, in standard deviations of the estimate."""
 
 
 class RuledOut(NamedTuple):
@@ -152,6 +154,8 @@ class Grounds:
     """Those that are plainly out of range too, but had not failed yet when another did."""
     uncalibrated: list[str] = field(default_factory=list)
     """Those of a saved baseline that would miss the target."""
+    lacks_pairs: bool = False
+    """Whether joint=True was asked for, but no fit has two judged parameters."""
     direction: Literal["better", "worse", "neither"] | None = None
     """Of the change from the baseline, if a column fails."""
 

@@ -23,6 +23,8 @@ class StretchMeans(NamedTuple):
     high: float
     covered: float
     lacking: float
+    distance: float
+    """From the band's middle to the truth."""
 
 
 class ReducedBand(NamedTuple):
@@ -58,13 +60,14 @@ def reduce_band(name: str, band: Any, truth: Any, level: float, stretches: Mappi
     if (present & (low > high)).any():
         raise CalibError(f"The first column of the band {name} lies above the second. Put the lower limit first.")
     covered = present & (low <= true_values) & (true_values <= high)
-    points = np.array([true_values * present, np.where(present, low, 0), np.where(present, high, 0), covered, present])
+    true_values, low, high = (np.where(present, values, 0) for values in (true_values, low, high))
+    points = np.array([true_values, low, high, np.abs(true_values - low / 2 - high / 2), covered, present])
     weights = np.array([np.ones(len(order), dtype=bool), *masks.values()])
     sums = (weights @ points.T).tolist()
     reduced = {}
     for key, size, (*totals, hits, count) in zip(["", *masks], weights.sum(axis=1).tolist(), sums, strict=True):
-        true_mean, low_mean, high_mean = (total / count if count else math.nan for total in totals)
-        reduced[key] = StretchMeans(true_mean, low_mean, high_mean, hits / size, 1 - count / size)
+        true_mean, low_mean, high_mean, distance = (total / count if count else math.nan for total in totals)
+        reduced[key] = StretchMeans(true_mean, low_mean, high_mean, hits / size, 1 - count / size, distance)
     starts = np.arange(PROFILE_BINS) * len(order) // PROFILE_BINS
     profile = np.add.reduceat(covered.astype(float), starts) / np.maximum(np.diff(starts, append=len(order)), 1)
     first, last = (order[[0, -1]] if index is None else index[order[[0, -1]]]).tolist()

@@ -10,6 +10,8 @@ from . import grids
 from .causes import likely_cause
 from .findings import findings_of
 from .notes import notes
+from .reasons import suspected_cause
+from .rows import verdict_of
 from .twins import truth_noun
 
 _LEGEND = {
@@ -59,7 +61,7 @@ class Account:
 
 
 def account_of(result: CheckResult) -> Account:
-    cause = likely_cause(result)
+    cause = likely_cause(result) or suspected_cause(result.parameters, result)
     oddities, table = _oddities(result), grids.parameters(result)
     if cause and cause.example is not None:
         oddities.sort(key=lambda oddity: oddity.replicate != cause.example)
@@ -135,8 +137,9 @@ def _oddities(result: CheckResult) -> list[Oddity]:
 
 
 def tally(run: RunResult) -> str:
+    """Count the checks by what became of them, and the models that fail on their real heads, whatever their twins."""
     verdicts = Counter(
-        result.verdict
+        verdict_of(result)
         if result.verdict != "pass"
         else "saved"
         if result.mode == "save"
@@ -147,10 +150,14 @@ def tally(run: RunResult) -> str:
     )
     counts = {
         "failed": verdicts["fail"],
+        "could not be checked": verdicts["error"],
         "undecided": verdicts["undecided"],
         "passed": verdicts["pass"],
         "passed quickly": verdicts["quick"],
         "saved": verdicts["saved"],
         "not run": len(run.not_run),
     }
-    return ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "no checks"
+    text = ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "no checks"
+    if failed := sum(result.held_out.verdict == "fail" for result in run.checks if result.held_out):
+        text += f"; {failed} failed on held-out heads"
+    return text

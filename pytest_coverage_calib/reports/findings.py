@@ -6,11 +6,15 @@ from dataclasses import replace
 from ..engine.result import CheckResult, Stored
 from ..text import level, listed, percent
 from ..values import MOST_FAILED_FITS
-from .reasons import QUICK, reason_for
+from .reasons import QUICK, far_end_so_far, reason_for
 from .rules import SENTENCES, FailedRow
 from .twins import truth_noun
 
 _MOST_FINDINGS = 4
+_NO_PAIRS = (
+    "joint=True judged no pair, since no fit has two judged parameters: this says nothing of correlations. Select a "
+    "second with params=, or leave joint= out."
+)
 _LOOKS = {"better": "looks better", "worse": "looks worse", "neither": "looks neither better nor worse"}
 
 
@@ -24,10 +28,14 @@ def worded(result: CheckResult) -> CheckResult:
 def findings_of(result: CheckResult) -> list[str]:
     if result.error is not None or result.unfinished or result.ruling is None:
         return []
+    return _of_verdict(result) + ([_NO_PAIRS] if result.grounds.lacks_pairs else [])
+
+
+def _of_verdict(result: CheckResult) -> list[str]:
     if result.verdict == "fail":
         return _failed(result)
     if result.verdict == "undecided":
-        return [_stuck(result) or _too_few(result)]
+        return [_stuck(result) or _too_few(result), *_far_ends(result)]
     if result.mode == "save":
         return _saved(result)
     if result.quick:
@@ -80,6 +88,10 @@ def _stuck(result: CheckResult) -> str | None:
             "their bias. Check the start values and bounds, or leave them out with ignore=."
         )
     return None
+
+
+def _far_ends(result: CheckResult) -> list[str]:
+    return [f"{one.name}: {found}" for one in result.parameters if (found := far_end_so_far(one, result))]
 
 
 def _too_few(result: CheckResult) -> str:

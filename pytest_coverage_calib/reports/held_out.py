@@ -1,6 +1,6 @@
 """In words: how a model did on real heads that it was not fitted to. A pass never comes without what it rules out."""
 
-from ..text import level, listed, percent
+from ..text import level, listed, percent, times
 from ..values import HeldOut, Season
 
 
@@ -13,13 +13,14 @@ def verdict(held_out: HeldOut) -> str:
 
 
 def qualifier(held_out: HeldOut) -> str:
-    """Say what a pass rules out, why there is no verdict, or in which seasons it fails."""
+    """Say what a pass rules out, why there is no verdict, or where it fails."""
+    if held_out.too_wide > 1 and not held_out.seasons_at_fault:
+        return f"{'about' if held_out.verdict == 'fail' else 'perhaps'} {times(held_out.too_wide)} too wide"
     if held_out.verdict == "undecided":
         return "record too short"
     if held_out.verdict == "pass":
         return f"rules out {level(held_out.rules_out)} or less"
-    failing = [name for name, one in held_out.stretches.items() if one.verdict == "fail"]
-    return f"in {listed(failing)}" if failing else ""
+    return f"in {listed(seasons)}" if (seasons := held_out.seasons_at_fault) else "the whole band"
 
 
 def in_brief(held_out: HeldOut) -> str:

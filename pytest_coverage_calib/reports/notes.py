@@ -17,6 +17,8 @@ def cautions(result: CheckResult) -> list[str]:
     found = ["NOT CALIBRATED"] if result.grounds.uncalibrated else []
     if result.grounds.close:
         found.append("close call")
+    if result.grounds.lacks_pairs:
+        found.append("no pair to judge")
     if result.failed_fits:
         found.append(counted(sum(result.failed_fits.values()), "failed fit"))
     if result.reads_index:

@@ -1,10 +1,12 @@
 """One short sentence for each row, for a reader who sees nothing else of the check."""
 
 import math
+from dataclasses import replace
 
-from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
+from ..engine.result import FEWEST_TO_SHOW, NOT_JUDGED, CheckResult, ParameterResult
 from ..limits import QUICK_REPLAYS
 from ..text import allowed_range, percent, percent_beside
+from .causes import Cause, likely_cause
 from .rules import SENTENCES, FailedRow
 
 QUICK = (
@@ -21,6 +23,28 @@ def reason_for(one: ParameterResult, result: CheckResult) -> str:
     return " ".join(sentences + ([f"It is on its {one.well.on_bound} bound."] if one.well.on_bound else []))
 
 
+def suspected_cause(rows: list[ParameterResult], result: CheckResult) -> Cause | None:
+    """Find the likely cause of those rows that are undecided, but already plainly under the target."""
+    low = {
+        one.name
+        for one in rows
+        if "low" in one.unsettled and one.allowed and one.coverage < one.allowed[0]
+        if one.coverage_interval[1] < result.target
+    }
+    if not low or result.verdict != "undecided":
+        return None
+    as_failed = [replace(one, failing=["low"] if one.name in low else []) for one in result.parameters]
+    return likely_cause(replace(result, parameters=as_failed))
+
+
+def far_end_so_far(one: ParameterResult, result: CheckResult) -> str:
+    """Name the ends that keep a row undecided. Without a ruling, the gates may not have looked at them yet."""
+    ends = [aspect for aspect in one.unsettled if aspect.endswith(" end")]
+    if not ends or result.ruling != "undecided" or result.runs < FEWEST_TO_SHOW:
+        return ""
+    return f"So far, every interval has its {' and '.join(ends)} far beyond the scatter of the estimates."
+
+
 def _without_failure(one: ParameterResult, result: CheckResult) -> str:
     if one.verdict == NOT_JUDGED and one.nuisance:
         if math.isnan(one.truth) and "noise" not in one.name and not result.model:
@@ -31,7 +55,9 @@ def _without_failure(one: ParameterResult, result: CheckResult) -> str:
     if one.verdict == "undecided":
         has_failed = result.verdict == "fail" and result.error is None
         why = result.unfinished or ("another row failed first" if has_failed else "the runs ran out")
-        text = f"Too few runs to tell: {why}."
+        text = f"Too few runs to tell: {why}. {far_end_so_far(one, result)}".strip()
+        if cause := suspected_cause([one], result):
+            text += f" So far it misses too often. Likely cause: {cause.text}"
     elif one.change:
         text = "It is as in the baseline." + _far_off(one, result)
     elif one.allowed:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..engine.result import CheckResult, Fault, ParameterResult, RuledOut
-from ..text import allowed_range, level, listed, number, percent, percent_beside
+from ..text import allowed_range, level, listed, number, percent, percent_beside, times
 from ..values import MOST_FAILED_FITS
 from .changes import what_moved
 
@@ -60,9 +60,20 @@ def _coverage_finding(failed: FailedRow) -> str:
     text += f"; {allowed_range(*one.allowed)} is allowed."
     if one.kind == "pair":
         return text + _correlations(one)
-    if one.kind != "band" and 0.01 < one.widen < 100 and too_low == (one.widen > 1):
+    if one.kind == "band" and not too_low and 0 < one.widen < 1:
+        text += f" It is about {times(1 / one.widen)} too wide."
+    elif one.kind != "band" and 0.01 < one.widen < 100 and too_low == (one.widen > 1):
         text += f" To reach {target} they would have to be about {one.widen:.2g} times as wide."
-    return text
+    return text + _off_centre(one)
+
+
+def _off_centre(one: ParameterResult) -> str:
+    if (shift := one.what_if.get("off_centre")) is None:
+        return ""
+    return (
+        f" The intervals are off-centre: their middle lies {abs(shift):.3g} {'above' if shift > 0 else 'below'} the "
+        f"estimate. Around it, they would hold in {percent(one.what_if['coverage_if_centred'])} of the runs."
+    )
 
 
 def _coverage_reason(failed: FailedRow) -> str:
@@ -75,6 +86,7 @@ def _coverage_reason(failed: FailedRow) -> str:
     return (
         f"The interval {fault}: it holds {percent_beside(share, one.allowed)} of the time, and should at {limit}."
         + _correlations(one)
+        + _off_centre(one)
     )
 
 
@@ -89,6 +101,15 @@ def _correlations(one: ParameterResult) -> str:
 def _coverage_ruled_out(found: RuledOut, result: CheckResult) -> str:
     ends = [f"{level(end)} or {way}" for end, way in ((found.low, "less"), (found.high, "more")) if end]
     return f"coverage of {' or '.join(ends)}" + (f" for {listed(list(found.names), 3)}" if found.names else "")
+
+
+def _far_end(failed: FailedRow) -> str:
+    ends = failed.fault.aspects
+    return (
+        f"{'both ends lie' if len(ends) > 1 else f'the {ends[0]} lies'} about {failed.fault.distance:,.0f} standard "
+        "deviations from the estimate, much farther than the estimates ever stray. If that is meant, as for a "
+        f"one-sided interval, allow it with expect={{{failed.row.name!r}: ({(failed.row.allowed or [0])[0]:g}, 1)}}."
+    )
 
 
 def _tail_shares(failed: FailedRow) -> str:
@@ -158,6 +179,10 @@ def _change_in_tails(failed: FailedRow) -> str:
 SENTENCES = {
     "failed fits": Sentences(_failed_fits_finding, _failed_fits_reason),
     "coverage": Sentences(_coverage_finding, _coverage_reason, _coverage_ruled_out),
+    "ends": Sentences(
+        lambda failed: f"{failed.row.name}: {_far_end(failed)}",
+        lambda failed: f"The interval is too wide: {_far_end(failed)}",
+    ),
     "tails": Sentences(
         lambda failed: f"{failed.row.name}: the intervals lie {_tail_shares(failed)}",
         lambda failed: f"The misses are not as they should be: the interval lies {_tail_shares(failed)}",

@@ -18,8 +18,11 @@ _TOLERANCE = 0.03
 # Whatever the memory, over half of the heads lie this far out in at most twice this share of records (Markov).
 _FAR = half_width(1 - 0.00025)
 _FEWEST_FAR = 8
+_HARDLY_ANY = 0.05
+# In decay times. A right band misses nearly all of a record this long about 1 time in 100, and of a longer one less.
+_SHORTEST_TO_MISS = 0.25
 
-Finding: TypeAlias = Literal["holds", "too few", "too many", "far off", "maybe poor", "maybe wide"]
+Finding: TypeAlias = Literal["holds", "too few", "too many", "far off", "hardly any", "maybe poor", "maybe wide"]
 _VERDICTS: dict[Finding, Verdict] = {"holds": "pass", "maybe poor": "undecided", "maybe wide": "undecided"}
 
 
@@ -48,6 +51,8 @@ class Judgement(NamedTuple):
     whole: Share
     seasons: list[Share]
     alpha: float
+    too_wide: float
+    """The band's width over that which would hold its level of the heads, if it were centred on them."""
 
     @property
     def verdict(self) -> Verdict:
@@ -74,7 +79,7 @@ def judge(
     sizes = (high - low) / (2 * z)
     with np.errstate(all="ignore"):
         errors = np.clip(np.nan_to_num((heads - (low + high) / 2) / sizes), -1e6, 1e6)
-    stretches = np.column_stack([np.ones(len(days), bool), seasons])
+    stretches, span = np.column_stack([np.ones(len(days), bool), seasons]), days[-1] - days[0]
     if calibration is None:
         groups = seasons if seasons.size else stretches
         memory = memory_of(days[present], errors[present], groups[present], z / half_width(floor))
@@ -91,8 +96,11 @@ def judge(
     allowed = Allowed.around(level, _TOLERANCE)
     ranges = _plausible(if_right, allowed)
     needed = np.quantile(at_floor, 1 - FALSE_PASS, axis=1, method="higher")
-    # A band that is TOO_WIDE has in its middle what a right one has in all.
-    middle, least_if_wide = np.abs(errors) <= z / TOO_WIDE, np.quantile(if_slow, FALSE_PASS, axis=1, method="lower")
+    # A band that is TOO_WIDE has in one part what a right one has in all: its middle, or wherever the heads keep.
+    scatter = np.abs(errors - np.median(errors[present]))
+    middle, bunched = np.abs(errors) <= z / TOO_WIDE, (scatter <= z / TOO_WIDE) | ~present
+    least_if_wide = np.quantile(if_slow, FALSE_PASS, axis=1, method="lower")
+    is_long = span >= _SHORTEST_TO_MISS * right.alpha
 
     def share(column: int) -> Share:
         chosen = stretches[:, column]
@@ -100,21 +108,27 @@ def judge(
         # Heads that the band lacks count against it on both sides: as misses they would hide that it is too wide.
         at_most = float((hits | ~present)[chosen].mean())
         least, most = ranges[column].tolist()
+        in_one_part = max(middle[chosen].mean(), bunched[chosen].mean())
         finding: Finding = "holds"
         if coverage < least:
             finding = "too few"
         elif count >= _FEWEST_FAR and far[chosen].mean() > 0.5:
             finding = "far off"
+        elif not column and count >= _FEWEST_FAR and coverage < _HARDLY_ANY * level and is_long:
+            finding = "hardly any"
         elif at_most > most:
             finding = "too many"
-        elif at_most > allowed.high and middle[chosen].mean() >= least_if_wide[column]:
+        elif at_most > allowed.high and in_one_part >= least_if_wide[column]:
             finding = "maybe wide"
         elif coverage <= needed[column]:
             finding = "maybe poor"
+        elif in_one_part >= max(allowed.low, least_if_wide[column]):  # One end does all the missing.
+            finding = "maybe wide"
         return Share(finding, coverage, count, (least, most), float(needed[column]))
 
     whole, *parts = map(share, range(stretches.shape[1]))
-    return Judgement(whole, parts, right.alpha)
+    reach = float(np.quantile(scatter[present], level))
+    return Judgement(whole, parts, right.alpha, z / reach if reach else np.nan)
 
 
 def _noise_of(calibration: Calibration, sizes: Array) -> Noise:

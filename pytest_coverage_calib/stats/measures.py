@@ -78,6 +78,14 @@ def normal_widening(coverage: float, target: float) -> float:
     return half_width(target) / half_width(coverage) if 0 < coverage < 1 else math.nan
 
 
+def widening_by_errors(distances: Array, halves: Array, target: float) -> float:
+    """Give that factor for a band that never misses, from the truth's distances to its middle and its half-widths."""
+    with np.errstate(all="ignore"):
+        ratios = distances / halves
+    ratios = ratios[np.isfinite(ratios)]
+    return half_width(target) * math.sqrt(math.pi / 2) * float(ratios.mean()) if ratios.size else math.nan
+
+
 def implied_df(stderr: Array) -> float:
     """The degrees of freedom of standard errors that scatter as these do, if they come from normal residuals."""
     mean, sd = mean_and_sd((stderr / unit_of(stderr)) ** 2)

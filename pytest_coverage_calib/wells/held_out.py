@@ -12,7 +12,7 @@ from ..fits import pastas_api
 from ..stats.held_out import Calibration
 from ..synthetic.global_random import GlobalRandom
 from ..synthetic.noise import as_days
-from ..values import CalibError, HeldOut
+from ..values import STRAYED_SOLVE, CalibError, HeldOut
 from .head_plot import head_plot
 from .original import Original
 from .outcome import Wording, floor_for, outcome_of, require_pass
@@ -20,6 +20,10 @@ from .preparation import original_of
 
 _EARLIER_SHARE = 0.75
 _UNSEEN = 1e-6
+
+
+class _NoBand(CalibError):
+    """The earlier heads gave no prediction interval, which is no mistake of the caller's."""
 
 
 class _Forecast(NamedTuple):
@@ -42,13 +46,16 @@ def check_held_out(
     """Refit on the heads up to `split`, and judge how many later ones the prediction interval holds.
 
     `split` defaults to three quarters of the way through the record. A pass rules out that such intervals
-    hold `floor` or less of the heads, by default 0.7 of the level.
+    hold `floor` or less of the heads, by default 0.7 of the level. A refit that gives no interval is undecided.
 
     Heads with a weight of 0 do not count. `solve` has the keywords that Pastas did not store.
     """
     floor = floor_for(level, floor)
     original = original_of(model_or_path, solve)
-    return _judged(_forecast(original, split, level), original.source, level, floor)
+    try:
+        return _judged(_forecast(original, split, level), original.source, level, floor)
+    except _NoBand as error:
+        return _untested(str(error), floor)
 
 
 def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> HeldOut:
@@ -67,11 +74,15 @@ def examine(original: Original, level: float) -> tuple[HeldOut, dict[str, Any]]:
         band, split = forecast.band, forecast.split
     except Exception as error:  # Pastas raises plain ones.
         cause = f"The later heads of {original.source} could not be predicted ({error!r})."
-        outcome = HeldOut("undecided", math.nan, 0, "", str(error) if isinstance(error, CalibError) else cause, floor)
+        outcome = _untested(str(error) if isinstance(error, CalibError) else cause, floor)
     fit = original.clean
     with suppress(Exception), pastas_api.quietly():  # The fit at the heads' own times will do.
         fit = original.solved.simulate(original.optimum.to_numpy())
     return outcome, head_plot(original.observed, fit, band, split)
+
+
+def _untested(cause: str, floor: float) -> HeldOut:
+    return HeldOut("undecided", math.nan, 0, "", cause, floor)
 
 
 def _forecast(original: Original, split: Any, level: float) -> _Forecast:
@@ -86,25 +97,32 @@ def _forecast(original: Original, split: Any, level: float) -> _Forecast:
     _require_seen_before(original, last)
     end = original.earlier_end(count)
     model = original.with_heads(earlier, end)
+    refit = f"The refit of {original.source} up to {last:%Y-%m-%d}"
+    undetermined = "the earlier heads do not determine its parameters. Try a later split, or fix a parameter."
     with pastas_api.quietly(), GlobalRandom() as generators:
         generators.seed(0, 0)
-        model.solve(**original.settings | {"tmax": end, "report": False})
+        try:
+            model.solve(**original.settings | {"tmax": end, "report": False})
+        except STRAYED_SOLVE as error:
+            raise _NoBand(f"{refit} broke off ({error}). Try a later split.") from error
         if not hasattr(model.solver, "prediction_interval"):
             raise CalibError(
                 f"The solver of {original.source}, {type(model.solver).__name__}, has no prediction_interval to "
                 "judge. Solve the model with least squares."
             )
         if not getattr(getattr(model.solver, "result", None), "success", True):
-            raise CalibError(
-                f"The refit of {original.source} up to {last:%Y-%m-%d} did not converge. Try a later split."
-            )
-        band = model.solver.prediction_interval(alpha=1 - level, tmin=last, tmax=later.index[-1])
+            raise _NoBand(f"{refit} did not converge. Try a later split.")
+        try:
+            band = model.solver.prediction_interval(alpha=1 - level, tmin=last, tmax=later.index[-1])
+        except Exception as error:  # Pastas 1 raises a plain one.
+            if "No parameter samples" in str(error):
+                cause = f"Pastas drew no parameters within their bounds, since {undetermined}"
+            else:
+                cause = f"Pastas could not draw it ({error}). Most likely {undetermined}"
+            raise _NoBand(f"{refit} has no prediction interval: {cause}") from error
         residuals = _weighed(original, model.residuals())
     if band.empty or not (band.abs() < math.inf).all(axis=None):
-        raise CalibError(
-            f"The prediction interval of {original.source}, refitted up to {last:%Y-%m-%d}, has missing values: the "
-            "earlier heads do not determine its parameters. Try a later split, or fix a parameter."
-        )
+        raise _NoBand(f"{refit} has a prediction interval with missing values: {undetermined}")
     band = band.set_axis(band.index.as_unit("ns"))
     # As Pastas reads its simulation at the heads, the last of which may come just after its last step.
     band = band.reindex(band.index.union(later.index)).interpolate("time", limit_direction="both")

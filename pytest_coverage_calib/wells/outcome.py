@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import text
 from ..fits.bands import SEASONS
-from ..stats.held_out import TOO_WIDE, Calibration, Judgement, Share, judge
+from ..stats.held_out import TOO_WIDE, Calibration, Share, judge
 from ..values import Array, Season, require_level, require_number, share_range
 from ..values import HeldOut as HeldOut
 
@@ -60,15 +60,18 @@ def outcome_of(
                 wording, failure="The gaps explain this. Fill them, or pass the heads of the band's own times."
             )
     memory = f"{found.alpha:,.0f} days" if found.alpha >= 10 else f"{found.alpha:.2g} days"
-    sentences.append(
-        f"With {wording.errors} that stay correlated for {memory if math.isfinite(found.alpha) else 'any time'}, "
-        f"a right {wording.maker} gives {share_range(whole.plausible)}."
-    )
-    message = " ".join(sentences + _conclusion(found, seasons, floor, wording))
+    if whole.finding != "hardly any":
+        sentences.append(
+            f"With {wording.errors} that stay correlated for {memory if math.isfinite(found.alpha) else 'any time'}, "
+            f"a right {wording.maker} gives {share_range(whole.plausible)}."
+        )
     stretches = {name: Season(s.verdict, s.coverage, s.heads, s.plausible) for name, s in seasons.items()}
-    return HeldOut(
-        found.verdict, whole.coverage, whole.heads, wording.split, message, floor, whole.plausible, stretches
+    is_wide = whole.finding in ("too many", "maybe wide") and found.verdict == whole.verdict and found.too_wide > 1
+    too_wide = found.too_wide if is_wide else math.nan
+    outcome = HeldOut(
+        found.verdict, whole.coverage, whole.heads, wording.split, "", floor, whole.plausible, stretches, too_wide
     )
+    return replace(outcome, message=" ".join(sentences + _conclusion(outcome, whole, seasons, wording)))
 
 
 def require_pass(outcome: HeldOut) -> HeldOut:
@@ -78,24 +81,28 @@ def require_pass(outcome: HeldOut) -> HeldOut:
     return outcome
 
 
-def _conclusion(found: Judgement, seasons: dict[str, Share], floor: float, wording: Wording) -> list[str]:
-    whole = found.whole
-    if whole.verdict != "fail" and found.verdict == "fail":
+def _conclusion(outcome: HeldOut, whole: Share, seasons: dict[str, Share], wording: Wording) -> list[str]:
+    floor, at_fault = outcome.rules_out, outcome.seasons_at_fault
+    if whole.verdict != "fail" and outcome.verdict == "fail":
         return [
             f"But in {name} it holds {share.coverage:.1%} of {share.heads}, "
             + ("and most lie far outside." if share.finding == "far off" else f"not {share_range(share.plausible)}.")
             for name, share in seasons.items()
             if share.verdict == "fail"
-        ]
+        ] + ([] if at_fault else [f"The whole band is at fault, not one season. {wording.failure}"])
+    factor = f"It is about {text.times(outcome.too_wide)} as wide as they need. " if outcome.too_wide > 1 else ""
     conclusion = {
         "holds": f"This rules out intervals that hold {text.level(floor)} or less.",
         "too few": wording.failure,
         "far off": f"But most heads lie too far outside it for any correlation to explain. {wording.failure}",
-        "too many": "It holds too many of the heads at which it has a value: it is wider than its level needs.",
+        "hardly any": f"A right {wording.maker} does not stay beside the heads for so long: the {wording.errors} "
+        f"drift, as they do when a trend or a stress is missing. {wording.failure}",
+        "too many": "It holds too many of the heads at which it has a value: it is wider than its level needs. "
+        + factor,
         "maybe poor": f"The record is too short to tell: intervals that hold only {text.level(floor)} could reach "
         f"{whole.needed:.0%} here by luck. {wording.remedy}",
-        "maybe wide": f"The record is too short to tell: the heads keep so near its middle that it may be {TOO_WIDE} "
-        f"or more times too wide. {wording.remedy}",
-    }[whole.finding]
-    failed = [f"{name} ({share.coverage:.1%})" for name, share in seasons.items() if share.verdict == "fail"]
+        "maybe wide": f"The record is too short to tell: the heads keep to so small a part of it that it may be "
+        f"{TOO_WIDE} or more times too wide. {factor}{wording.remedy}",
+    }[whole.finding].strip()
+    failed = [f"{name} ({seasons[name].coverage:.1%})" for name in at_fault]
     return [conclusion, f"It fails in {text.listed(failed)}."] if failed else [conclusion]

@@ -22,6 +22,8 @@ from .grounds import grounds_of
 
 _EXAMPLES = 20
 _ASTRAY = 6
+_ALL_BUT_ALWAYS = 0.9999
+_MENDED, _LEAST_MENDED = 0.8, 0.05
 _MOST_LABELS_COMPARED = 6
 
 
@@ -119,6 +121,8 @@ def _figures(check: Check, position: int) -> ParameterResult:
         result.allowed, result.ruled_out = [allowed.low, allowed.high], list(allowed.ruled_out)
     if column.kind == "band":
         result.widen = measures.normal_widening(result.coverage, settings.target)
+        if result.coverage > _ALL_BUT_ALWAYS:
+            result.widen = measures.widening_by_errors(own.stderr, (own.high - own.low) / 2, settings.target)
         result.measures = _named(measures.band_performance(own.covered))
         result.examples["least_covered"] = np.argsort(own.covered, kind="stable")[:3].tolist()
     elif column.is_view:
@@ -183,6 +187,11 @@ def _add_estimate_figures(
     error, below, above = (values - own.truth for values in (own.estimate, own.low, own.high))
     result.bias, result.stuck = errors.bias, errors.stuck
     result.widen = measures.widening(below, above, target)
+    centred = float(np.mean(np.abs(error) <= (above - below) / 2))
+    # Widening is no remedy where moving the intervals onto their estimates would do most of the mending.
+    if centred - (held := float(own.covered.mean())) > max(_MENDED * (target - held), _LEAST_MENDED):
+        shift = float(np.median(below / 2 + above / 2 - error))
+        result.widen, result.what_if["off_centre"], result.what_if["coverage_if_centred"] = math.nan, shift, centred
     result.measures = _named(measures.performance(error, stderr, below, above))
     if result.measures:
         mean, sd, claimed = (result.measures[name]["value"] for name in ("bias", "empirical_se", "model_se"))

@@ -16,6 +16,7 @@ def grounds_of(judge: Judge, result: CheckResult) -> Grounds:
         if question.name in rows:
             failed.setdefault((gate, question.name), []).append(question.aspect)
     grounds = Grounds([gate.fault(name, aspects) for (gate, name), aspects in failed.items()])
+    grounds.lacks_pairs = judge.settings.joint and bool(rows) and all(one.kind != "pair" for one in rows.values())
     if result.verdict == "fail" and not result.unfinished:
         if result.runs >= result.cap and all(gate.is_close(rows[name], result) for gate, name in failed):
             grounds.close = list(dict.fromkeys(name for _, name in failed))
