@@ -207,7 +207,7 @@ class HeldOut:
     rules_out: float = math.nan
     plausible: tuple[float, float] = (math.nan, math.nan)
     stretches: dict[str, Season] = field(default_factory=dict)
-    too_wide: float = math.nan
+    too_wide: float | None = None
 
     @property
     def seasons_at_fault(self) -> list[str]:

@@ -14,7 +14,7 @@ def verdict(held_out: HeldOut) -> str:
 
 def qualifier(held_out: HeldOut) -> str:
     """Say what a pass rules out, why there is no verdict, or where it fails."""
-    if held_out.too_wide > 1 and not held_out.seasons_at_fault:
+    if held_out.too_wide and not held_out.seasons_at_fault:
         return f"{'about' if held_out.verdict == 'fail' else 'perhaps'} {times(held_out.too_wide)} too wide"
     if held_out.verdict == "undecided":
         return "record too short"

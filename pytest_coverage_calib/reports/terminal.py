@@ -207,5 +207,6 @@ class Terminal:
 
 
 def network_text(results: list[CheckResult], width: int) -> str:
-    lines = [line for _, line in Terminal(width).models(results)]
-    return "\n".join([f"{counted(len(results), 'model')}: {tally(RunResult(results))}", "", *lines]).rstrip()
+    terminal = Terminal(width)
+    heading = terminal.paragraph(f"{counted(len(results), 'model')}: {tally(RunResult(results))}")
+    return "\n".join([*heading, "", *(line for _, line in terminal.models(results))]).rstrip()

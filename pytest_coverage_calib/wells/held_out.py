@@ -104,7 +104,7 @@ def _forecast(original: Original, split: Any, level: float) -> _Forecast:
         try:
             model.solve(**original.settings | {"tmax": end, "report": False})
         except STRAYED_SOLVE as error:
-            raise _NoBand(f"{refit} broke off ({error}). Try a later split.") from error
+            raise _NoBand(f"{refit} broke off ({error!r}). Try a later split.") from error
         if not hasattr(model.solver, "prediction_interval"):
             raise CalibError(
                 f"The solver of {original.source}, {type(model.solver).__name__}, has no prediction_interval to "

@@ -67,7 +67,7 @@ def outcome_of(
         )
     stretches = {name: Season(s.verdict, s.coverage, s.heads, s.plausible) for name, s in seasons.items()}
     is_wide = whole.finding in ("too many", "maybe wide") and found.verdict == whole.verdict and found.too_wide > 1
-    too_wide = found.too_wide if is_wide else math.nan
+    too_wide = found.too_wide if is_wide else None
     outcome = HeldOut(
         found.verdict, whole.coverage, whole.heads, wording.split, "", floor, whole.plausible, stretches, too_wide
     )
@@ -90,7 +90,7 @@ def _conclusion(outcome: HeldOut, whole: Share, seasons: dict[str, Share], wordi
             for name, share in seasons.items()
             if share.verdict == "fail"
         ] + ([] if at_fault else [f"The whole band is at fault, not one season. {wording.failure}"])
-    factor = f"It is about {text.times(outcome.too_wide)} as wide as they need. " if outcome.too_wide > 1 else ""
+    factor = f"It is about {text.times(outcome.too_wide)} as wide as they need. " if outcome.too_wide else ""
     conclusion = {
         "holds": f"This rules out intervals that hold {text.level(floor)} or less.",
         "too few": wording.failure,
