@@ -155,7 +155,8 @@ def test_failed_fits_cannot_make_intervals_that_always_cover_look_right(how):
 
     result = run_study(body, tolerate=ZeroDivisionError, runs=1000).result
     (mu,) = result.parameters
-    assert (result.verdict, mu.failing, mu.coverage, mu.coverage_with_failed) == ("fail", ["high"], 0.975, 1)
+    assert (result.verdict, mu.coverage, mu.coverage_with_failed) == ("fail", 0.975, 1)
+    assert mu.failing == ["high", "lower end", "upper end"]
     assert sum(result.failed_fits.values()) == 25
 
 
