@@ -99,7 +99,7 @@ class Fit(Mapping[str, Estimate]):
 
     The keyword fields only inform reports: the residuals that the fit takes as independent, whether it
     modelled their correlation, least-squares standard errors to draw over a bootstrap, and what it was read
-    from: "pastas", "pair", "lmfit", "lmfit-minimizer", "statsmodels", "least_squares" or "polynomial".
+    from: "pastas", "pair", "lmfit", "lmfit-minimizer", "statsmodels", "least_squares", "minuit" or "polynomial".
     """
 
     estimates: dict[str, Estimate]

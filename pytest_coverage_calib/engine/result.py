@@ -32,6 +32,7 @@ class WellFigures(NamedTuple):
     high: float = math.nan
     note: str | None = None
     only_misses_count: bool = False
+    caveat: str = ""
     why_lacking: str = ""
     """For a quantity that was asked for, but that this model does not have."""
 

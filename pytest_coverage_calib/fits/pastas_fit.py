@@ -5,6 +5,7 @@ from typing import Any, Literal, Protocol
 
 from ..values import CalibError
 from . import pastas_api
+from .dates import unambiguous
 
 NoiseChoice = Literal["auto", "ar", "arma"] | bool | None
 
@@ -37,6 +38,8 @@ def fit_pastas(data: HasModel, noise_model: NoiseChoice = "auto", **solve: Any) 
             f"fit_pastas was given a {type(data).__name__}. Pass the whole result of synthetic.heads() or "
             "synthetic.like(), not its .head."
         )
+    for end in ("tmin", "tmax"):
+        unambiguous(solve.get(end))
     model = data.model(noise_model)
     model.solve(**{"report": False, **data.solve_settings, **solve})
     return model

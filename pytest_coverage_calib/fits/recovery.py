@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..values import NOISE_PARAMETERS, CalibError, require_positive
+from ..values import NOISE_PARAMETERS, CalibError, require_number
 from .readers import read_fit, read_truth
 
 
@@ -12,7 +12,7 @@ def assert_recovers(fit: Any, truth: Any, rtol: float = 1e-6) -> None:
     For a true value of 0, `rtol` is an absolute limit.
     """
     __tracebackhide__ = True
-    require_positive("rtol", rtol)
+    require_number("rtol", rtol, "a share above 0 and under 1, such as 0.05 for 5%", lambda share: 0 < share < 1)
     truths = read_truth(truth)
     read = read_fit(fit, truths, 0.95)
     estimates = {name: estimate for name, estimate in read.items() if not getattr(estimate, "nuisance", False)}

@@ -18,6 +18,10 @@ QUICK = (
 def reason_for(one: ParameterResult, result: CheckResult) -> str:
     if one.verdict != "fail":
         return one.well.why_lacking or _without_failure(one, result)
+    if one.well.stated_high - one.well.stated_low <= 1e-9 * abs(one.well.estimate):
+        return (
+            "The heads do not determine it, and its stated interval has no width. Fix it, or leave it out of the model."
+        )
     faults = [fault for fault in result.grounds.faults if one.name in fault.concerns]
     sentences = [SENTENCES[fault.rule].reason(FailedRow(fault, one, result)) for fault in faults]
     return " ".join(sentences + ([f"It is on its {one.well.on_bound} bound."] if one.well.on_bound else []))
@@ -65,6 +69,7 @@ def _without_failure(one: ParameterResult, result: CheckResult) -> str:
         text = f"The interval holds {share} of the time; {allowed_range(*one.allowed)} is allowed."
     else:
         text = "It is within its limits; its coverage is not judged." + _far_off(one, result)
+    text += f" {one.well.caveat}" if one.well.caveat and one.well.note is None else ""
     text += f" {QUICK}" if result.quick else ""
     if one.well.only_misses_count:
         text += f" It is on its {one.well.on_bound} bound, where any estimate is biased, so only misses count."

@@ -102,14 +102,16 @@ class Well:
         with one_thread():
             original = self._original
             stated = {name: one for name, one in original.stated.items() if name in original.free}
+            own = quantities_of(original.solved, self._available)
             try:
-                stated |= stated_quantities(original, quantities_of(original.solved, self._available))
+                stated |= stated_quantities(original, own)
             except CalibError:
                 raise
             except Exception as error:
                 raise CalibError(f"A function in quantities= raised {error!r} for {self.model.name}.") from error
             lacking = tuple(name for name in self.quantities if name not in self._available)
-            return RealHeads(stated, *examine(original, settings.target), lacking=lacking)
+            caveats = {name: one.caveat for name, one in own.items() if one.caveat}
+            return RealHeads(stated, *examine(original, settings.target), lacking=lacking, caveats=caveats)
 
     def add_corrected(self, settings: Settings, so_far: RealHeads) -> RealHeads:
         names = [column.name for column in columns_of(so_far) if settings.judges(column) and not column.nuisance]

@@ -20,6 +20,7 @@ class RealHeads(NamedTuple):
     plot: dict[str, Any] | None = None
     corrected: dict[str, Corrected] | None = None
     lacking: tuple[str, ...] = ()
+    caveats: dict[str, str] | None = None
 
 
 def settings_for(settings: Settings, real: RealHeads) -> Settings | None:
@@ -39,6 +40,7 @@ def completed(result: CheckResult, settings: Settings | None, real: RealHeads, l
             parameters = [*parameters, ParameterResult(column.name, "parameter", column.nuisance, verdict)]
     add_stated(parameters, real.stated, settings or Settings(target=level))
     for one in parameters:
+        one.well = one.well._replace(caveat=(real.caveats or {}).get(one.name, ""))
         if found := (real.corrected or {}).get(one.name):
             one.well = one.well._replace(low=found.low, high=found.high, note=found.note)
     lacking = [

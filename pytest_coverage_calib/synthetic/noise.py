@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..fits.dates import unambiguous
 from ..fits.pastas_api import NoiseModel
 from ..stats.autoregression import accumulate, ar1_series, decay
 from ..values import Array, CalibError, require_number, require_positive
@@ -21,7 +22,7 @@ def as_days(times: Any) -> Array:
     if values.dtype.kind in "OUS":
         import pandas as pd
 
-        values = np.asarray(pd.to_datetime(values, utc=True).tz_convert(None))
+        values = np.asarray(pd.to_datetime(list(map(unambiguous, values.tolist())), utc=True).tz_convert(None))
     if values.dtype.kind in "mM":
         values = (values - values[:1]) / np.timedelta64(1, "D")
     if values.ndim != 1 or not len(values) or not np.isfinite(values).all():

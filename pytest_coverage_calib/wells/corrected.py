@@ -88,8 +88,8 @@ def _interval(profiler: Profiler, name: str, ends: list[profile.End] | None) -> 
         notes.append(f"It relies on the bound of {listed(others)}, where the best fit lies.")
     if count := likelihood.left_out:
         notes.append(f"It leaves out {count} of the heads, as outliers that the fit's loss discounts.")
-    meaning = likelihood.quantities[name].meaning if name in likelihood.quantities else ""
-    text = " ".join(filter(None, [*notes, _about_the_fit(profiler, name), meaning]))
+    words = (own.meaning, own.caveat) if (own := likelihood.quantities.get(name)) else ()
+    text = " ".join(filter(None, [*notes, _about_the_fit(profiler, name), *words]))
     return Corrected(ends[0].solution.value, ends[1].solution.value, text)
 
 

@@ -41,6 +41,8 @@ class ModelState:
 class Quantity(NamedTuple):
     function: Callable[[ModelState], float]
     meaning: str = ""
+    caveat: str = ""
+    """What a reader must know even of a pass."""
 
 
 def check_quantities(given: Any) -> dict[str, Any]:
@@ -143,16 +145,17 @@ def _recharges(model: pastas_api.Model) -> dict[str, Quantity]:
     def value(name: str, part: Array, days: float, state: ModelState) -> float:
         return 365.25 / days * float(state.model.get_stress(name, p=state.values[part]).mean())
 
-    meaning = (
-        "The mean in a year, in the rain's unit of length. Heads hardly determine this flux: another recharge model "
-        "may fit them as well with a far different one, and held-out heads do not test that."
+    caveat = (
+        "Heads hardly determine this flux: another recharge model may fit them as well with a far different one, and "
+        "held-out heads do not test that."
     )
+    meaning = "The mean in a year, in the rain's unit of length."
     found = {}
     for name, one in model.stressmodels.items():
         if pastas_api.is_a(one, "RechargeModel") and not pastas_api.is_a(one, "TarsoModel"):
             if (days := pastas_api.days_per_rain(model, name)) is None:
                 return {}
-            found[name] = Quantity(partial(value, name, _indices(model, name), days), meaning)
+            found[name] = Quantity(partial(value, name, _indices(model, name), days), meaning, caveat)
     return found
 
 

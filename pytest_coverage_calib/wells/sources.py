@@ -188,7 +188,10 @@ def _in_store(store: Store, member: str | None) -> list[StoredModel]:
 def _in_object(store: Any, path: Path | None = None) -> list[StoredModel]:
     if not (members := sorted(store.model_names)):
         raise _no_models(path or repr(store.name))
-    return [InStoreObject(name, member=name, store=store) for name in members]
+    # A store of files is known by its folder too, as its baselines are.
+    own = getattr(getattr(store, "conn", store), "path", None)
+    folder = Path(own) if own and is_store(Path(own)) else None
+    return [InStoreObject(name, folder, member=name, store=store) for name in members]
 
 
 def _once(models: Iterable[StoredModel]) -> list[StoredModel]:

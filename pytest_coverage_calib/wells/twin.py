@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..fits import pastas_api
+from ..fits.dates import unambiguous
 from ..fits.pastas_fit import NoiseChoice, choose_noise_model
 from ..synthetic.noise import Noise, Process, check_noise
 from ..synthetic.truth import Truth
@@ -51,12 +52,13 @@ class Twin:
 
     def simulation(self, tmin: Any = None, tmax: Any = None) -> pd.Series:
         """The truth for `ci_simulation`; by default from the first head to the last."""
+        tmin, tmax = unambiguous(tmin), unambiguous(tmax)
         simulated = self._original.solved.simulate(self._original.optimum.to_numpy(), tmin=tmin, tmax=tmax)
         return self._cut(simulated, tmin, tmax)
 
     def contribution(self, name: str, tmin: Any = None, tmax: Any = None, **options: Any) -> pd.Series:
         """The truth for `ci_contribution`."""
-        options |= {"tmin": tmin, "tmax": tmax, "p": self._parameters_of(name)}
+        options |= {"tmin": unambiguous(tmin), "tmax": unambiguous(tmax), "p": self._parameters_of(name)}
         return self._cut(self._original.solved.get_contribution(name, **options), tmin, tmax)
 
     def step_response(self, name: str, cutoff: float = 0.95, **options: Any) -> pd.Series:

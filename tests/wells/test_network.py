@@ -244,3 +244,19 @@ def test_a_well_takes_the_keywords_of_its_solve(models, here):
     assert check_models({"w": model}, solve={"w": solve}, runs=3, **here).models.runs[0] == 3
     with pytest.raises(CalibError, match="'weights', which is no model"):
         check_models({"w": model}, solve=solve)
+
+
+def test_a_store_in_memory_has_the_baselines_of_its_folder(project, models, here):
+    pytest.importorskip("pastastore")
+    from stores import store_of
+
+    store = store_of({"a": models["=A1"]}, project.path / "wells")
+    wanted = [
+        check_models(one, baseline="calib_baselines", **here).results[0].baseline.path for one in (store, "wells")
+    ]
+    assert wanted[0] == wanted[1]
+
+
+def test_a_row_of_recharge_says_that_heads_hardly_determine_it(models, here):
+    table = check_models(models["bounded"], quantities=["recharge"], correct=False, runs=3, **here).table
+    assert "Heads hardly determine this flux" in table.set_index("parameter").reason["recharge"]

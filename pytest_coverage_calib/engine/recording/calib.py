@@ -141,7 +141,7 @@ class Calib:
             replicate.layout.columns.append(column)
             middle = (part.low + part.high) / 2
             replicate.records.append(
-                Record(middle, part.truth, math.nan, part.low, part.high, part.covered, part.lacking, 0)
+                Record(middle, part.truth, part.distance, part.low, part.high, part.covered, part.lacking, 0)
             )
             if part.lacking == 1 and (not key or self._settings.judges(column)):
                 replicate.fail(f"the band {column.name} has no finite point")
