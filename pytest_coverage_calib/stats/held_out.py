@@ -19,10 +19,13 @@ _TOLERANCE = 0.03
 _FAR = half_width(1 - 0.00025)
 _FEWEST_FAR = 8
 _HARDLY_ANY = 0.05
+_WIDEST_COUNTED = 10  # So that one spike in a band does not decide.
 # In decay times. A right band misses nearly all of a record this long about 1 time in 100, and of a longer one less.
 _SHORTEST_TO_MISS = 0.25
 
-Finding: TypeAlias = Literal["holds", "too few", "too many", "far off", "hardly any", "maybe poor", "maybe wide"]
+Finding: TypeAlias = Literal[
+    "holds", "too few", "too many", "far off", "hardly any", "partly wide", "maybe poor", "maybe wide"
+]
 _VERDICTS: dict[Finding, Verdict] = {"holds": "pass", "maybe poor": "undecided", "maybe wide": "undecided"}
 
 
@@ -101,6 +104,9 @@ def judge(
     middle, bunched = np.abs(errors) <= z / TOO_WIDE, (scatter <= z / TOO_WIDE) | ~present
     least_if_wide = np.quantile(if_slow, FALSE_PASS, axis=1, method="lower")
     is_long = span >= _SHORTEST_TO_MISS * right.alpha
+    # A right band's mean variance is at most that of the heads. This sees a band that is wide only part of the time.
+    with np.errstate(all="ignore"):
+        over_the_heads = float(np.sqrt(np.mean(np.fmin(sizes[present] / heads.std(), _WIDEST_COUNTED) ** 2)))
 
     def share(column: int) -> Share:
         chosen = stretches[:, column]
@@ -124,6 +130,8 @@ def judge(
             finding = "maybe poor"
         elif in_one_part >= max(allowed.low, least_if_wide[column]):  # One end does all the missing.
             finding = "maybe wide"
+        elif not column and over_the_heads > TOO_WIDE:
+            finding = "partly wide"
         return Share(finding, coverage, count, (least, most), float(needed[column]))
 
     whole, *parts = map(share, range(stretches.shape[1]))

@@ -101,8 +101,10 @@ def _conclusion(outcome: HeldOut, whole: Share, seasons: dict[str, Share], wordi
         + factor,
         "maybe poor": f"The record is too short to tell: intervals that hold only {text.level(floor)} could reach "
         f"{whole.needed:.0%} here by luck. {wording.remedy}",
-        "maybe wide": f"The record is too short to tell: the heads keep to so small a part of it that it may be "
-        f"{TOO_WIDE} or more times too wide. {factor}{wording.remedy}",
+        "maybe wide": f"The heads keep to so small a part of it that it may be far too wide. {factor}Look for an end "
+        f"that is far off. If there is none, the record is too short to tell. {wording.remedy}",
+        "partly wide": f"But part of the time it is over {TOO_WIDE} times as wide as the heads ever vary, so it says "
+        "nothing there. Look for an end that is far off.",
     }[whole.finding].strip()
     failed = [f"{name} ({seasons[name].coverage:.1%})" for name in at_fault]
     return [conclusion, f"It fails in {text.listed(failed)}."] if failed else [conclusion]

@@ -95,6 +95,11 @@ def test_an_end_that_is_always_far_fails_although_the_coverage_is_exact(far, sig
         assert fault.distance == pytest.approx(far, rel=0.2)
 
 
+def test_an_end_that_is_near_in_a_few_runs_fails_too():
+    far = np.where(np.arange(RUNS) % 100 == 20, 5, 80)
+    assert judged(one_sided(np.random.default_rng(0), far)).verdict == "fail"
+
+
 def test_an_end_fails_no_sooner_than_a_right_one_would_have_missed_however_the_runs_are_cut():
     fits = one_sided(np.random.default_rng(0))
     (runs,) = {judged(fits, chunk).table.size for chunk in (7, 100, 450)}
@@ -127,7 +132,7 @@ def test_a_pass_rests_on_any_few_runs():
     check = judged(normal(np.random.default_rng(0)))
     (gate,) = (gate for gate in check.judge.gates if isinstance(gate, EndsGate))
     supports = gate.supports(check.table.size, np.zeros(2, bool))
-    assert [(one.runs.all(), one.replays(0.003)) for one in supports] == [(True, 1)] * 2
+    assert [(one.runs.all(), one.replays(0.003)) for one in supports] == [(True, 3)] * 2
 
 
 @pytest.mark.parametrize("kind", [Bias, Width])

@@ -139,3 +139,17 @@ def test_gaps_that_explain_a_failure_are_named_as_its_cause():
     assert f"of the rest it holds {(HEADS[120:].abs() <= REACH).mean():.1%}" in found.message
     assert "The gaps explain this" in found.message
     assert "too narrow" in check_band(BAND[120:] / 3, HEADS).message
+
+
+@pytest.mark.parametrize("far", [TIMES.month > 3, np.arange(len(TIMES)) % 2 == 0, TIMES.year < TIMES.year.max()])
+def test_a_band_with_an_end_that_is_far_off_part_of_the_time_never_passes(far):
+    heads = pd.Series(np.random.default_rng(0).standard_normal(len(TIMES)), TIMES)
+    band = pd.DataFrame({"low": np.where(far, -1.645, -REACH), "high": np.where(far, 50, REACH)}, TIMES)
+    outcome = check_band(band, heads)
+    assert outcome.verdict != "pass"
+    assert "Look for an end that is far off" in outcome.message
+
+
+def test_a_right_band_may_be_ten_times_as_wide_in_one_month():
+    sizes = np.where(TIMES.month == 1, 10, 1)
+    assert check_band(BAND.mul(sizes, axis=0), HEADS * sizes).verdict == "pass"

@@ -86,7 +86,10 @@ class Calib:
             else:
                 true_value = math.nan
             if not math.isfinite(value / 4 + stderr / 4 + low / 4 + high / 4) and self._settings.judges(column):
-                failure = failure or f"the estimate or standard error of {column.name} is not finite"
+                part = (
+                    "an end" if estimate.stderr is None and math.isfinite(value) else "the estimate or standard error"
+                )
+                failure = failure or f"{part} of {column.name} is not finite"
             if estimate.draws is not None and name in truths:
                 replicate.layout.extras.append(Extra(column.name, "rank"))
                 replicate.extras.append(_rank(true_value, estimate.draws))

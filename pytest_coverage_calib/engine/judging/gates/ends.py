@@ -1,4 +1,4 @@
-"""No end that is always far from its estimate. Coverage cannot see one, since the other end can do all the missing.
+"""No end that is nearly always far from its estimate. Coverage cannot see one: the other end can do all the missing.
 
 An end of a right interval is on the wrong side of the truth in 1 run of 40, however skewed the interval is. So only an
 end that has never missed can fail, and only after so many runs that a right one would have.
@@ -17,6 +17,7 @@ from ..gate import Gate, Question
 
 _ENDS = ("lower end", "upper end")
 _FAR = 10  # Standard deviations of the estimate.
+_OFTEN = 0.1  # The right upper end for a variance from three points is near in a quarter of the runs.
 _FEWEST_FOR_A_SPREAD = 10
 _SDS_PER_STEP = 2 / math.sqrt(math.pi)
 _SHARE_OF_ALPHA = 0.01
@@ -56,8 +57,8 @@ class EndsGate(Gate):
         """Give an end's status after each of the first runs."""
         reach, missed, sd = self._measure(question, runs)
         fits = np.cumsum(~np.isnan(reach))
-        has_been_near = (np.fmin.accumulate(reach) <= _FAR * sd) & (fits >= _FEWEST_FOR_A_SPREAD)
-        settled = np.logical_or.accumulate(missed | has_been_near)
+        is_often_near = (np.cumsum(reach <= _FAR * sd) >= _OFTEN * fits) & (fits >= _FEWEST_FOR_A_SPREAD)
+        settled = np.logical_or.accumulate(missed | is_often_near)
         return np.where(settled, OK, np.where(fits >= self._fits_to_fail, FAIL, OPEN))
 
     def _measure(self, question: int, runs: int) -> tuple[Array, Array, Array]:
@@ -79,9 +80,13 @@ class EndsGate(Gate):
         found = []
         for question, fails in enumerate(failing):
             reach, missed, sd = self._measure(question, runs)
-            # A pass stands for as long as any run is near, and a failure until the end misses as a right one does.
-            near = missed | (reach <= _FAR * sd[-1])
-            found.append(Support(near, 1.0) if near.any() else Support(~near, self._tail if fails else 0.0))
+            # A pass stands for as long as enough runs are near or any misses, and a failure until the end misses as a
+            # right one does.
+            near = reach <= _FAR * sd[-1]
+            if near.mean() > _OFTEN and not fails:
+                found.append(Support(near, 1 - _OFTEN / float(near.mean())))
+            else:
+                found.append(Support(missed, 1.0) if missed.any() else Support(~missed, self._tail if fails else 0.0))
         return found
 
     def fault(self, name: str, aspects: list[str]) -> Fault:
