@@ -208,6 +208,10 @@ class HeldOut:
     plausible: tuple[float, float] = (math.nan, math.nan)
     stretches: dict[str, Season] = field(default_factory=dict)
     too_wide: float | None = None
+    explained: float = math.nan
+    """For a model, the share of the heads' variance that it explains."""
+    lacks: str = ""
+    """In a few words, what the model plainly leaves unexplained. It then fails, whatever its band holds."""
 
     @property
     def seasons_at_fault(self) -> list[str]:

@@ -31,6 +31,8 @@ class WellFigures(NamedTuple):
     low: float = math.nan
     high: float = math.nan
     note: str | None = None
+    scatter: float = math.nan
+    measured: float = math.nan
     only_misses_count: bool = False
     caveat: str = ""
     why_lacking: str = ""
@@ -86,6 +88,8 @@ class ParameterResult:
     low = property(attrgetter("well.low"))
     high = property(attrgetter("well.high"))
     note = property(attrgetter("well.note"))
+    scatter = property(attrgetter("well.scatter"))
+    measured = property(attrgetter("well.measured"))
 
     def severity(self, target: float) -> tuple[bool, bool, float]:
         """Give the key that sorts the worst parameter first."""
@@ -155,6 +159,8 @@ class Grounds:
     """Those that are plainly out of range too, but had not failed yet when another did."""
     uncalibrated: list[str] = field(default_factory=list)
     """Those of a saved baseline that would miss the target."""
+    is_refuted: bool = False
+    """Whether a well's own years have failed a row, which holds however far its twins got."""
     lacks_pairs: bool = False
     """Whether joint=True was asked for, but no fit has two judged parameters."""
     direction: Literal["better", "worse", "neither"] | None = None
@@ -209,7 +215,7 @@ class CheckResult:
     @property
     def verdict(self) -> Verdict:
         """The one place where a verdict is decided."""
-        if self.error is not None:
+        if self.error is not None or self.grounds.is_refuted:
             return "fail"
         if self.unfinished or self.ruling is None:
             return "undecided"

@@ -44,11 +44,17 @@ class Settings:
     beta: float = DEFAULT_BETA
     on_bound: tuple[str, ...] = ()
     """Names whose truth is on a bound. Any estimator is biased there, and may rightly always cover."""
+    twin_noise: str = "own"
+    """The kind of noise that a twin gets, unless the body says."""
     spelling: Spelling = AS_FLAGS
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any], alpha: float = DEFAULT_ALPHA, beta: float = DEFAULT_BETA) -> "Settings":
-        known = [entry.name for entry in fields(cls) if entry.name not in ("alpha", "beta", "on_bound", "spelling")]
+        known = [
+            entry.name
+            for entry in fields(cls)
+            if entry.name not in ("alpha", "beta", "on_bound", "twin_noise", "spelling")
+        ]
         for name in keywords:
             if name not in known:
                 guess = "".join(f" Did you mean {close}=?" for close in get_close_matches(name, known, 1))

@@ -163,9 +163,10 @@ def _wrong_optimum(one: ParameterResult, result: CheckResult) -> Cause | None:
 def _autocorrelation(one: ParameterResult, result: CheckResult) -> Cause | None:
     # It makes standard errors too small, and causes no bias; a biased fit has such residuals whatever its noise.
     narrow = one.se_over_sd < 0.9 and abs(one.bias) < 2
-    if not (_covers_too_little(one, result) and one.autocorrelation > _AUTOCORRELATED and narrow):
+    is_refuted = "scatter" in one.failing
+    if not (one.autocorrelation > _AUTOCORRELATED and (is_refuted or (_covers_too_little(one, result) and narrow))):
         return None
-    if one.source == "pastas":
+    if one.source == "pastas" or is_refuted:
         remedy = "has no noise model; add one"
     else:
         remedy = "takes them as independent; model their correlation, as generalised least squares does"

@@ -6,7 +6,10 @@ from typing import NamedTuple
 from ..engine.result import CheckResult, ParameterResult
 from ..text import stated
 
-ASSUMPTION = "Corrected intervals assume that the model's structure is right. Its held-out heads test that."
+ASSUMPTION = (
+    "Corrected intervals allow for the noise, and for the error that the record's own years show. They assume that the "
+    "model's structure is right, which its real heads test, and that the well does not change."
+)
 
 
 class Bars(NamedTuple):

@@ -17,7 +17,7 @@ FORMAT = 1
 PROPERTY_PREFIX = "calib."
 _EXECUTION = ("seconds", "reused", "replayed", "remarks", "messages")
 _INTERNAL = ("plots", "ruling", "error_in", "grounds", "spelling")
-_OF_A_WELL = ("estimate", "stated_low", "stated_high", "on_bound", "low", "high", "note")
+_OF_A_WELL = ("estimate", "stated_low", "stated_high", "on_bound", "low", "high", "note", "scatter", "measured")
 
 
 def to_json(run: RunResult) -> str:

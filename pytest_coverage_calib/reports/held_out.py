@@ -14,6 +14,8 @@ def verdict(held_out: HeldOut) -> str:
 
 def qualifier(held_out: HeldOut) -> str:
     """Say what a pass rules out, why there is no verdict, or where it fails."""
+    if held_out.lacks:
+        return held_out.lacks
     if held_out.too_wide and not held_out.seasons_at_fault:
         return f"{'about' if held_out.verdict == 'fail' else 'perhaps'} {times(held_out.too_wide)} too wide"
     if held_out.verdict == "undecided":
@@ -25,8 +27,10 @@ def qualifier(held_out: HeldOut) -> str:
 
 def in_brief(held_out: HeldOut) -> str:
     if not share(held_out):
-        return f"not tested. {held_out.message}"
-    return ", ".join(filter(None, [f"{share(held_out)} inside the band", verdict(held_out), qualifier(held_out)])) + "."
+        return f"{'FAIL' if held_out.lacks else 'not tested'}. {held_out.message}"
+    brief = ", ".join(filter(None, [f"{share(held_out)} inside the band", verdict(held_out), qualifier(held_out)]))
+    explained = percent(max(held_out.explained, 0), 0)
+    return f"{brief}. Explained variance {explained}." if explained else f"{brief}."
 
 
 def in_full(held_out: HeldOut) -> str:

@@ -8,6 +8,7 @@ from ..limits import QUICK_REPLAYS
 from ..text import allowed_range, percent, percent_beside
 from .causes import Cause, likely_cause
 from .rules import SENTENCES, FailedRow
+from .twins import is_twin
 
 QUICK = (
     f"A quick pass: {QUICK_REPLAYS} stored runs came out the same again. That can miss a change to fewer than about "
@@ -66,7 +67,8 @@ def _without_failure(one: ParameterResult, result: CheckResult) -> str:
         text = "It is as in the baseline." + _far_off(one, result)
     elif one.allowed:
         share = percent_beside(one.coverage, one.allowed)
-        text = f"The interval holds {share} of the time; {allowed_range(*one.allowed)} is allowed."
+        opening = "On simulated records, the" if is_twin(result) else "The"
+        text = f"{opening} interval holds {share} of the time; {allowed_range(*one.allowed)} is allowed."
     else:
         text = "It is within its limits; its coverage is not judged." + _far_off(one, result)
     text += f" {one.well.caveat}" if one.well.caveat and one.well.note is None else ""

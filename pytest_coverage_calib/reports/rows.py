@@ -28,6 +28,7 @@ _PARAMETER_COLUMNS = (
     "widen",
     "on_bound",
     "half_width",
+    "scatter",
 )
 MODEL_COLUMNS = (
     "model",
@@ -41,6 +42,7 @@ MODEL_COLUMNS = (
     "held_out_coverage",
     "held_out_rules_out",
     "held_out_reason",
+    "explained",
 )
 WORST_FIRST = ("error", "fail", "undecided", "pass", NOT_JUDGED)
 
@@ -53,7 +55,7 @@ def parameter_columns(results: Iterable[CheckResult]) -> list[str]:
     if not any(map(is_corrected, results)):
         return list(_PARAMETER_COLUMNS)
     stated, rest = _PARAMETER_COLUMNS[:5], _PARAMETER_COLUMNS[5:]
-    return [*stated, "low", "high", *rest, "note", "assumes", "held_out"]
+    return [*stated, "low", "high", *rest, "measured", "note", "assumes", "held_out"]
 
 
 def name_of(result: CheckResult) -> str:
@@ -121,6 +123,8 @@ def parameter_row(result: CheckResult, one: ParameterResult | None) -> Row:
         "stated_high": one.well.stated_high,
         "low": one.well.low,
         "high": one.well.high,
+        "scatter": one.well.scatter,
+        "measured": one.well.measured,
         "note": one.well.note or "",
         "assumes": "" if one.well.note is None else ASSUMPTION,
         "held_out": in_brief(result.held_out) if result.held_out else "",
@@ -162,5 +166,6 @@ def _model_row(result: CheckResult) -> Row:
         "held_out": held_out.verdict if held_out else "",
         "held_out_coverage": held_out.coverage if held_out else math.nan,
         "held_out_rules_out": held_out.rules_out if held_out and held_out.verdict == "pass" else math.nan,
+        "explained": held_out.explained if held_out else math.nan,
         "held_out_reason": held_out.message if held_out else "",
     }

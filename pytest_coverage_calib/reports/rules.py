@@ -176,7 +176,15 @@ def _change_in_tails(failed: FailedRow) -> str:
     return f"The misses of {failed.row.name} changed: {said}."
 
 
+def _scatter_reason(failed: FailedRow) -> str:
+    return (
+        f"The well's own years refute the stated interval: their estimates differ {failed.row.well.scatter:.1f} times "
+        "as much as it allows for, which is beyond chance."
+    )
+
+
 SENTENCES = {
+    "scatter": Sentences(lambda failed: f"{failed.row.name}: {_scatter_reason(failed)}", _scatter_reason),
     "failed fits": Sentences(_failed_fits_finding, _failed_fits_reason),
     "coverage": Sentences(_coverage_finding, _coverage_reason, _coverage_ruled_out),
     "ends": Sentences(

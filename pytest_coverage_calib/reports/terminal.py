@@ -14,7 +14,7 @@ from .rows import name_of, reason_of, worst_parameter
 
 _INDENT = "    "
 _LEAST_FOR_A_REASON = 40
-_TWINS = "The verdict of a twin assumes that its model is right."
+_TWINS = "The verdict of a twin assumes that its model is right, and is about simulated records."
 
 
 def _cells_wide(text: str) -> int:

@@ -1,5 +1,6 @@
 """`corrected_intervals`: what to report where the stated intervals do not hold."""
 
+import math
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from functools import partial
@@ -10,19 +11,22 @@ import pandas as pd
 from ..engine.column import Column
 from ..engine.recording.runner import TURN, one_thread
 from ..engine.settings import Settings
+from ..fits import pastas_api
 from ..limits import SEED, TARGET
 from ..reports.corrected import ASSUMPTION
 from ..stats.intervals import half_width
 from ..values import CalibError
 from ..wells.corrected import Call, correct, run_here
 from ..wells.derived import stated_quantities
+from ..wells.likelihood import Likelihood
+from ..wells.own_years import OwnYears, own_years
 from ..wells.preparation import original_of
 from ..wells.profiler import Profiler
 from ..wells.quantities import quantities_of
 from .display import as_html
 from .packed import Packed
 
-_COLUMNS = ["estimate", "stated_low", "stated_high", "low", "high", "note"]
+_COLUMNS = ["estimate", "stated_low", "stated_high", "low", "high", "scatter", "measured", "note"]
 
 
 class Intervals(pd.DataFrame):  # type: ignore[misc]  # pandas has no types here.
@@ -30,7 +34,11 @@ class Intervals(pd.DataFrame):  # type: ignore[misc]  # pandas has no types here
 
     def __repr__(self) -> str:
         notes = [f"{name}: {note}" for name, note in self.get("note", {}).items() if note]
-        figures = pd.DataFrame(self).drop(columns="note", errors="ignore").to_string(float_format="{:.5g}".format)
+        table = pd.DataFrame(self).drop(columns="note", errors="ignore")
+        table = table.drop(
+            columns=[name for name in ("scatter", "measured") if name in table and table[name].isna().all()]
+        )
+        figures = table.to_string(float_format="{:.5g}".format, formatters={"scatter": "{:.2f}".format}, na_rep="")
         return "\n".join([figures, *notes, ASSUMPTION])
 
     def _repr_html_(self) -> str:
@@ -47,7 +55,7 @@ def corrected_intervals(
     solve: Mapping[str, Any] | None = None,
     executor: Executor | None = None,
 ) -> pd.DataFrame:
-    """Compute intervals that hold their `level` if the model's structure is right, beside those Pastas states.
+    """Compute intervals that allow for the error that the record's own years show, beside those Pastas states.
 
     There is a row for each physical parameter, or each that `params` matches, and for each of `quantities`:
     {name: function of the parameters}, or a list of "GHG", "GLG", "t95", "recharge" and "drawdown".
@@ -66,11 +74,15 @@ def corrected_intervals(
         raise CalibError("params=[] and no quantities leave nothing to correct. Leave params= out.")
     stated = original.stated | stated_quantities(original, own)
     with one_thread():
+        with pastas_api.quietly():
+            years = own_years(Likelihood(original, own), stated)
         found = correct(original, names, own, level, seed, run_here if executor is None else partial(_run_on, executor))
     rows = {}
     for name in names:
         estimate, half = stated[name].estimate, half_width(level) * stated[name].stderr
-        rows[name] = estimate, estimate - half, estimate + half, *found[name]
+        one, scatter = found[name], years.get(name, OwnYears()).scatter
+        shown = estimate if math.isnan(one.estimate) else one.estimate
+        rows[name] = shown, estimate - half, estimate + half, one.low, one.high, scatter, one.measured, one.note
     return Intervals(pd.DataFrame.from_dict(rows, orient="index", columns=_COLUMNS).rename_axis("parameter"))
 
 

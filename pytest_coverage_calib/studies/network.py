@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,9 +19,11 @@ from ..reports import rows
 from ..reports.account import tally
 from ..reports.corrected import advice
 from ..reports.terminal import network_text
+from ..synthetic.noise import check_noise
 from ..values import CalibError
 from ..wells.quantities import check_quantities
 from ..wells.sources import StoredModel, models_in
+from ..wells.twin import require_kind_of_noise
 from .bodies import settings_of_call
 from .campaign import Entry, deadline_after, run_campaign
 from .display import as_html
@@ -75,7 +78,7 @@ class Network:
         return network_text(self.results, 100)
 
     def _repr_html_(self) -> str:
-        caption = f"Models: {tally(RunResult(self.results))}. The verdicts assume that each model is right."
+        caption = f"Models: {tally(RunResult(self.results))}. A pass is about simulated records."
         caption += f" {advice(self.results)}"
         return as_html(caption, self.table.drop(columns=_NOT_SHOWN, errors="ignore"))
 
@@ -94,7 +97,8 @@ def check_models(
     source: Any,
     *,
     quantities: Any = None,
-    correct: bool = False,
+    correct: bool | None = None,
+    noise: Any = "auto",
     solve: Mapping[str, Mapping[str, Any]] | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
@@ -116,6 +120,8 @@ def check_models(
     is True, or a folder, to keep the results and reuse those that still stand; with `quick`, 8 runs that come out as
     stored are a pass. Without an `executor`, all cores work.
 
+    `noise` is as for `synthetic.like`. Corrected intervals are given by default, except with a `baseline`.
+
     `max_time` is for all models, whose real heads come first. Four fifths of the time then left are kept as equal
     shares; what quick models leave goes to those that were cut short. A pattern may miss some models, but not all. A
     store's folder or zip is only read, and needs no pastastore.
@@ -128,6 +134,11 @@ def check_models(
     models, solve = models_in(source), solve or {}
     require_patterns_match(keywords, models, asked)
     settings = settings_of_call(keywords_for_wells(keywords, asked), alpha, beta)
+    if not isinstance(noise, str):
+        check_noise(noise)
+    elif noise != "auto":  # As a setting it is stored with a baseline, whose own kind wins later.
+        settings, noise = replace(settings, twin_noise=require_kind_of_noise(noise)), "auto"
+    correct = not baseline if correct is None else correct
     if unknown := [name for name in solve if name not in {model.name for model in models}]:
         raise CalibError(
             f"solve= names {unknown[0]!r}, which is no model. Write {{{models[0].name!r}: {{'weights': ...}}}}."
@@ -135,7 +146,7 @@ def check_models(
     names = frozenset(name for model in models if asked for name in model.parameter_names())
     software, same_body, entries = journals and software_digest(), SameBody(), []
     for model in models:
-        well = Well(model, asked, timeout, correct, solve.get(model.name), names)
+        well = Well(model, asked, timeout, correct, solve.get(model.name), names, noise)
         blank, place = CheckResult(model.name, model=model.name), _baseline_of(model, Path(baseline or ""))
         inputs = well.inputs(software) if software else None
         job = Job(blank, model.name, settings, place, inputs, quick=quick, save=save, lenient=True)

@@ -11,13 +11,17 @@ from ..engine.recording.calib import Calib
 from ..engine.recording.runner import one_thread
 from ..engine.recording.synthetic import Synthetic
 from ..engine.settings import Settings
+from ..fits import pastas_api
 from ..fits.pastas_fit import fit_pastas
+from ..synthetic.noise import Process
 from ..values import CalibError
 from ..wells.corrected import correct
 from ..wells.derived import stated_quantities
 from ..wells.digest import digest_of
 from ..wells.held_out import examine
+from ..wells.likelihood import Likelihood
 from ..wells.original import Original
+from ..wells.own_years import autocorrelation_left, own_years
 from ..wells.preparation import prepare, refuse_emcee
 from ..wells.quantities import quantities_of
 from ..wells.sources import StoredModel
@@ -39,6 +43,7 @@ class Well:
     solve: Mapping[str, Any] | None = None
     elsewhere: frozenset[str] = frozenset()
     """The parameters of the network's other models."""
+    noise: Any = "auto"
     _digest: str = ""
     _fastest: float = field(default=0.0, init=False)
 
@@ -51,9 +56,10 @@ class Well:
     def inputs(self, software: str) -> str | None:
         """Digest all that its results depend on besides the settings. None if code of the user's own has a part."""
         own_code = [*self.quantities.values(), *filter(callable, (self.solve or {}).values())]
+        own_code += [callable(self.noise) and not isinstance(self.noise, Process)]
         if any(own_code) or isinstance(self.model, InMemory):
             return None
-        return digest_of(software, self.digest, self.timeout, list(self.quantities), self.solve)
+        return digest_of(software, self.digest, self.timeout, list(self.quantities), self.solve, self.noise)
 
     @cached_property
     def _original(self) -> Original:
@@ -82,7 +88,7 @@ class Well:
         return True
 
     def __call__(self, calib: Calib, synthetic: Synthetic) -> None:
-        data = synthetic.like(self._original)
+        data = synthetic.like(self._original, self.noise)
         patience, began = max(_HUNG_AFTER * self._fastest, _LEAST_PATIENCE_SECONDS), time.monotonic()
         limit = "" if self.timeout else f"over {_HUNG_AFTER} times as long as the quickest fit"
         fit = call_within(partial(fit_pastas, data), self.timeout or patience, limit)
@@ -98,7 +104,7 @@ class Well:
         return RealHeads(stated_by(model))
 
     def examine(self, settings: Settings, so_far: RealHeads) -> RealHeads:
-        """Add the quantities and the held-out heads, which take a few fits."""
+        """Add the quantities, the scatter of the years and the held-out heads, which take a few fits."""
         with one_thread():
             original = self._original
             stated = {name: one for name, one in original.stated.items() if name in original.free}
@@ -110,8 +116,17 @@ class Well:
             except Exception as error:
                 raise CalibError(f"A function in quantities= raised {error!r} for {self.model.name}.") from error
             lacking = tuple(name for name in self.quantities if name not in self._available)
+            with pastas_api.quietly():
+                years = own_years(Likelihood(original, own), stated) if original.residuals.any() else {}
             caveats = {name: one.caveat for name, one in own.items() if one.caveat}
-            return RealHeads(stated, *examine(original, settings.target), lacking=lacking, caveats=caveats)
+            return RealHeads(
+                stated,
+                *examine(original, settings.target),
+                lacking=lacking,
+                caveats=caveats,
+                years=years,
+                autocorrelation=autocorrelation_left(original),
+            )
 
     def add_corrected(self, settings: Settings, so_far: RealHeads) -> RealHeads:
         names = [column.name for column in columns_of(so_far) if settings.judges(column) and not column.nuisance]

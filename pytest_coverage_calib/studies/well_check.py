@@ -13,7 +13,7 @@ from ..engine.sharing.messages import Keep, Link, Recall
 from ..engine.sharing.steps import Steps
 from ..wells.digest import digest_of
 from .well import Well
-from .well_result import RealHeads, completed, settings_for
+from .well_result import RealHeads, completed, settings_for, settings_for_twins
 
 NOT_SELECTED = "none of its parameters is among those to judge"
 
@@ -41,8 +41,10 @@ def check_well(well: Well, job: Job, link: Link, make_fitter: MakeFitter) -> Ste
     """Look at the real heads, then judge the twins, and give the result of both."""
     real = yield from look_at_real_heads(well, job, link, len(stages_of(well)))
     settings = settings_for(job.settings, real) if real else job.settings
-    if settings:
-        outcome = yield from run_check(replace(job, settings=settings), link, make_fitter)
+    if for_twins := settings_for_twins(settings, real) if settings and real else settings:
+        outcome = yield from run_check(replace(job, settings=for_twins), link, make_fitter)
+    elif settings:
+        outcome = Outcome(job.blank)
     else:
         outcome = Outcome(replace(job.blank, unfinished=NOT_SELECTED), stop=NOT_SELECTED)
     return outcome._replace(result=completed(outcome.result, settings, real, job.settings.target)) if real else outcome

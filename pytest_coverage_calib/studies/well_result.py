@@ -1,14 +1,17 @@
 """Joins what a well's real heads gave with the result of its twins."""
 
+import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..engine.column import Column
-from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult, WellFigures
+from ..engine.result import NOT_JUDGED, CheckResult, Fault, ParameterResult, WellFigures
 from ..engine.results.figures import add_stated
 from ..engine.settings import Settings
+from ..stats.intervals import half_width
 from ..values import HeldOut, Stated
 from ..wells.corrected import Corrected
+from ..wells.own_years import OwnYears
 from ..wells.quantities import why_lacking
 
 
@@ -21,6 +24,8 @@ class RealHeads(NamedTuple):
     corrected: dict[str, Corrected] | None = None
     lacking: tuple[str, ...] = ()
     caveats: dict[str, str] | None = None
+    years: dict[str, OwnYears] | None = None
+    autocorrelation: float = math.nan
 
 
 def settings_for(settings: Settings, real: RealHeads) -> Settings | None:
@@ -42,13 +47,53 @@ def completed(result: CheckResult, settings: Settings | None, real: RealHeads, l
     for one in parameters:
         one.well = one.well._replace(caveat=(real.caveats or {}).get(one.name, ""))
         if found := (real.corrected or {}).get(one.name):
-            one.well = one.well._replace(low=found.low, high=found.high, note=found.note)
+            one.well = one.well._replace(low=found.low, high=found.high, note=found.note, measured=found.measured)
+            one.well = one.well if math.isnan(found.estimate) else one.well._replace(estimate=found.estimate)
+        one.well = one.well._replace(scatter=(real.years or {}).get(one.name, OwnYears()).scatter)
     lacking = [
         ParameterResult(name, "parameter", well=WellFigures(why_lacking=why_lacking(name))) for name in real.lacking
     ]
     parameters = [*parameters, *lacking]
     plots = (result.plots or {}) | {"well": real.plot} if real.plot else result.plots
-    return replace(result, parameters=parameters, held_out=real.held_out, plots=plots)
+    result = replace(result, parameters=parameters, held_out=real.held_out, plots=plots)
+    return _with_refuted(result, settings, real) if settings and result.error is None else result
+
+
+def refuted(settings: Settings, real: RealHeads) -> list[str]:
+    """Name the judged rows whose own years scatter too much for the stated error to reach the allowed coverage."""
+    columns = [column for column in columns_of(real) if settings.judges(column) and not settings.baseline]
+    found = []
+    for column in columns:
+        years, allowed = (real.years or {}).get(column.name, OwnYears()), settings.allowed(column)
+        if allowed and allowed.low > 0:
+            most = half_width(settings.target) / half_width(allowed.low)
+            # The twins' own rules use about half of the risk.
+            is_sure = years.chance < settings.alpha / 2 / len(columns) and allowed.centre == settings.target
+            found += [column.name] if is_sure and years.scatter > most else []
+    return found
+
+
+def settings_for_twins(settings: Settings, real: RealHeads) -> Settings | None:
+    """Leave out the rows that have failed already. None if no twins are needed; a fixed count of them always runs."""
+    if not (failed := refuted(settings, real)) or settings.runs:
+        return settings
+    rest = [column for column in columns_of(real) if column.name not in failed]
+    if settings.decide == "first" or not any(map(settings.judges, rest)):
+        return None
+    narrowed = settings.for_columns(rest)
+    return replace(narrowed, ignore=(*narrowed.ignore, *failed))
+
+
+def _with_refuted(result: CheckResult, settings: Settings, real: RealHeads) -> CheckResult:
+    if not (failed := refuted(settings, real)):
+        return result
+    for one in result.parameters:
+        if one.name in failed:
+            one.verdict, one.failing, one.autocorrelation = "fail", ["scatter", *one.failing], real.autocorrelation
+    faults = [*(Fault("scatter", name, ["scatter"], [name]) for name in failed), *result.grounds.faults]
+    grounds = replace(result.grounds, faults=faults, ruled_out=[], close=[], is_refuted=True)
+    result = replace(result, target=settings.target, tol=settings.tol, alpha=settings.alpha, beta=settings.beta)
+    return replace(result, ruling="fail", grounds=grounds, decide=settings.decide, seed=settings.seed)
 
 
 def columns_of(real: RealHeads) -> list[Column]:

@@ -1,4 +1,4 @@
-"""Intervals that hold what they claim: a profile likelihood, with its critical value from twins."""
+"""Finds intervals that hold on real wells: a profile likelihood, widened by twins and by the record's own years."""
 
 import math
 from collections.abc import Callable
@@ -11,9 +11,11 @@ from ..fits import pastas_api
 from ..stats import profile
 from ..stats.autoregression import deviance
 from ..stats.intervals import half_width
+from ..stats.scatter import FEWEST_YEARS, widening
 from ..text import listed
 from .likelihood import Likelihood
 from .original import Original
+from .own_years import scatters_at
 from .profiler import TWINS, Profiler
 from .quantities import Quantity
 
@@ -23,15 +25,24 @@ _MOST_RESTARTS = 4
 _STEPWISE = (
     "It depends on fixed parameters alone or moves in steps, so there is no interval. Free them, or make it smooth."
 )
+_TOO_SHORT = (
+    f"A record of under {FEWEST_YEARS} years cannot show how far its years differ, so this interval may be too narrow: "
+    "longer ones often need twice the width."
+)
 
 Call = Callable[[Profiler], Any]
 Run = Callable[[Profiler, list[Call]], list[Any]]
 
 
 class Corrected(NamedTuple):
+    """A corrected interval, and what its reader must know."""
+
     low: float
     high: float
     note: str
+    estimate: float = math.nan
+    """For GHG and GLG, which follow the readings."""
+    measured: float = math.nan
 
 
 def run_here(profiler: Profiler, calls: list[Call]) -> list[Any]:
@@ -58,21 +69,55 @@ def correct(
                 calls: list[Call] = [methodcaller("trial", noise) for noise in profiler.twins(seed, TWINS).T]
                 linear, *found = run(profiler, [methodcaller("linear_trials", seed), *calls])
                 factors = map(profile.inflation, np.transpose(found), linear.T)
-                critical = {name: chi2 * factor for name, factor in zip(names, factors, strict=True) if factor >= 1}
+                wider = widenings(profiler, names)
+                critical = {
+                    name: chi2 * factor * wider.get(name, 1) ** 2
+                    for name, factor in zip(names, factors, strict=True)
+                    if factor >= 1
+                }
                 ends = dict(
                     zip(critical, run(profiler, [methodcaller("ends", *one) for one in critical.items()]), strict=True)
                 )
             except profile.BetterOptimum as better:
                 start = better.x
             else:
-                return {name: _interval(profiler, name, ends.get(name)) for name in names} | refused
+                intervals = {name: _interval(profiler, name, ends.get(name), is_widened=bool(wider)) for name in names}
+                return {name: _with_readings(profiler, name, one, level) for name, one in intervals.items()} | refused
     return refused | dict.fromkeys(
         names,
         Corrected(math.nan, math.nan, "The likelihood has many optima, so there is no interval. Simplify the model."),
     )
 
 
-def _interval(profiler: Profiler, name: str, ends: list[profile.End] | None) -> Corrected:
+def widenings(profiler: Profiler, names: list[str]) -> dict[str, float]:
+    """Find the factor that each name's scatter asks for. There are none if the record is too short to show it."""
+    likelihood, x = profiler.likelihood, profiler.best.x
+    found = scatters_at(likelihood, x, x[-1], list(dict.fromkeys([*likelihood.names, *names])))
+    of_all = [found[name].ratio for name in likelihood.names if name in found]
+    return {name: widening(found[name].ratio, of_all) for name in found}
+
+
+def _with_readings(profiler: Profiler, name: str, interval: Corrected, level: float) -> Corrected:
+    """Move a GHG or GLG by the mean yearly difference between the readings and the model, whose noise is Gaussian."""
+    likelihood, x = profiler.likelihood, profiler.best.x
+    if not (extreme := likelihood.quantities[name].extreme if name in likelihood.quantities else None):
+        return interval
+    state, used = likelihood.state(x), likelihood.weights > 0
+    heads, noise = likelihood.heads[used], (state.sigma, state.alpha)
+    if not (measured := extreme.measured(likelihood.times[used], heads, state.simulation, noise)):
+        return interval._replace(note=f"{interval.note} Too few years have fortnightly readings to compare it with.")
+    estimate, least = likelihood.quantity(name, x) + measured.shift, measured.half_width(level)
+    low, high = (
+        min(interval.low + measured.shift, estimate - least),
+        max(interval.high + measured.shift, estimate + least),
+    )
+    some = (
+        f" The measured one is of the {measured.years} years with readings." if measured.years < extreme.years else ""
+    )
+    return Corrected(low, high, interval.note + some, estimate, measured.value)
+
+
+def _interval(profiler: Profiler, name: str, ends: list[profile.End] | None, *, is_widened: bool) -> Corrected:
     likelihood = profiler.likelihood
     if not ends:
         return Corrected(math.nan, math.nan, "It cannot be computed on most twins, so there is no interval.")
@@ -86,6 +131,8 @@ def _interval(profiler: Profiler, name: str, ends: list[profile.End] | None) -> 
             notes.append(f"The {side} end relies on the bound of {listed(met)}.")
     if (others := [other for other in at_optimum if other != name]) and not notes:
         notes.append(f"It relies on the bound of {listed(others)}, where the best fit lies.")
+    if not is_widened:
+        notes.append(_TOO_SHORT)
     if count := likelihood.left_out:
         notes.append(f"It leaves out {count} of the heads, as outliers that the fit's loss discounts.")
     words = (own.meaning, own.caveat) if (own := likelihood.quantities.get(name)) else ()

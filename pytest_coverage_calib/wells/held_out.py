@@ -17,6 +17,7 @@ from .head_plot import head_plot
 from .original import Original
 from .outcome import Wording, floor_for, outcome_of, require_pass
 from .preparation import original_of
+from .structure import with_structure
 
 _EARLIER_SHARE = 0.75
 _UNSEEN = 1e-6
@@ -48,14 +49,16 @@ def check_held_out(
     `split` defaults to three quarters of the way through the record. A pass rules out that such intervals
     hold `floor` or less of the heads, by default 0.7 of the level. A refit that gives no interval is undecided.
 
-    Heads with a weight of 0 do not count. `solve` has the keywords that Pastas did not store.
+    A model fails whatever its band holds if it explains under 30% of the heads' variance, or its residuals have seasons
+    or a trend. Heads with a weight of 0 do not count. `solve` has the keywords that Pastas did not store.
     """
     floor = floor_for(level, floor)
     original = original_of(model_or_path, solve)
     try:
-        return _judged(_forecast(original, split, level), original.source, level, floor)
+        outcome = _judged(_forecast(original, split, level), original.source, level, floor)
     except _NoBand as error:
-        return _untested(str(error), floor)
+        outcome = _untested(str(error), floor)
+    return with_structure(outcome, original)
 
 
 def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> HeldOut:
@@ -78,7 +81,7 @@ def examine(original: Original, level: float) -> tuple[HeldOut, dict[str, Any]]:
     fit = original.clean
     with suppress(Exception), pastas_api.quietly():  # The fit at the heads' own times will do.
         fit = original.solved.simulate(original.optimum.to_numpy())
-    return outcome, head_plot(original.observed, fit, band, split)
+    return with_structure(outcome, original), head_plot(original.observed, fit, band, split)
 
 
 def _untested(cause: str, floor: float) -> HeldOut:

@@ -62,8 +62,8 @@ class Likelihood:
             self._unit[self._constant] = residuals.std() or 1
 
         self.times = residuals.index
-        self.days, self._weights = as_days(self.times), original.weights_at(self.times)
-        self.size = int(np.count_nonzero(self._weights))
+        self.days, self.weights = as_days(self.times), original.weights_at(self.times)
+        self.size = int(np.count_nonzero(self.weights))
         grid = model.simulate(original.optimum.to_numpy()).index
         self._at, self._grid = (np.asarray((times - grid[0]) / pd.Timedelta(days=1)) for times in (self.times, grid))
         self._simulations: dict[bytes, tuple[Array, float]] = {}
@@ -109,7 +109,7 @@ class Likelihood:
 
     def state(self, x: Array) -> ModelState:
         alpha = math.exp(x[-1])
-        innovations = ar1_innovations(decay(self.days, alpha), self.heads - self.fitted(x))[self._weights > 0]
+        innovations = ar1_innovations(decay(self.days, alpha), self.heads - self.fitted(x))[self.weights > 0]
         sigma = float(np.linalg.norm(innovations)) / math.sqrt(self.size)
         return ModelState(
             self.original.solved, self._with_fixed(self.parameters(x)), sigma, alpha, partial(self._simulation, x)
@@ -146,7 +146,7 @@ class Likelihood:
         """Whiten residuals as Pastas' ArNoiseModel does, so that their sum of squares is all of the likelihood."""
         left = decay(self.days, math.exp(log_alpha))
         determinant = math.exp(float(np.log1p(-left * left).sum()) / (2 * len(left)))
-        return np.asarray((ar1_innovations(left, residuals).T * (self._weights * (determinant / self._scale))).T)
+        return np.asarray((ar1_innovations(left, residuals).T * (self.weights * (determinant / self._scale))).T)
 
     def _coordinates(self, parameters: Array) -> Array:
         with np.errstate(all="ignore"):

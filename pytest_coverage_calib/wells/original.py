@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..fits import pastas_api
+from ..stats.noise_shape import Shape
 from ..synthetic.series import between
 from ..values import Array, CalibError
 from .reproduction import distances, is_negligible, lacks_stderr, optimum_difference, stderr_difference
@@ -73,6 +74,14 @@ class Original:
         if not self.residuals.any():
             raise CalibError(f"There are no residuals in {self.source} to estimate noise from. Pass noise=.")
         return self.noise_in(self.residuals)
+
+    @cached_property
+    def noise_shape(self) -> Shape:
+        return self.noise.shape_at(self.clean.to_numpy())
+
+    def own_noise(self, rng: np.random.Generator, times: Any) -> Array:
+        """Draw noise that is Gaussian, except where the residuals differ in size or are skewed beyond chance."""
+        return self.noise.coloured(self.noise_shape.draw(rng, len(times)), times)
 
     def noise_in(self, residuals: pd.Series) -> ResidualNoise:
         """Estimate the noise from these of its residuals."""

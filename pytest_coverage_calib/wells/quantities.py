@@ -12,14 +12,10 @@ import pandas as pd
 from ..fits import pastas_api
 from ..fits.derived import call_quantity
 from ..limits import READY_MADE
-from ..stats.autoregression import ar1_series, decay
-from ..synthetic.global_random import stream
-from ..synthetic.noise import as_days
 from ..values import Array, CalibError
+from .extremes import LEAST_YEARS, Extreme
 
 WITH_NOISE = frozenset({"GHG", "GLG"})
-_NOISE_SERIES = 16
-_EXTREMES, _READINGS, _LEAST_YEARS = 3, 24, 8
 _SHARE = 0.95
 
 
@@ -43,6 +39,7 @@ class Quantity(NamedTuple):
     meaning: str = ""
     caveat: str = ""
     """What a reader must know even of a pass."""
+    extreme: Extreme | None = None
 
 
 def check_quantities(given: Any) -> dict[str, Any]:
@@ -92,24 +89,10 @@ def _indices(model: pastas_api.Model, name: str) -> Array:
 
 
 def _extreme(sign: int, model: pastas_api.Model) -> dict[str, Quantity]:
-    """The expected mean, over whole years from April, of the three most extreme heads of the 14th and 28th."""
-    grid = model.simulate().index
-    days = pd.date_range(grid[0].ceil("D"), grid[-1].floor("D"))
-    days = days[days.day.isin([14, 28])]
-    year = days.year - (days.month < 4)
-    dates = days[year.isin([first for first, count in year.value_counts().items() if count == _READINGS])]
-    if len(dates) < _LEAST_YEARS * _READINGS:
+    if not (extreme := Extreme(sign, model.simulate().index)).has_enough_years:
         return {}
-    at, steps = (np.asarray((times - grid[0]) / pd.Timedelta(days=1)) for times in (dates, grid))
-    innovations = stream(0).standard_normal((len(dates), _NOISE_SERIES))
-
-    def value(state: ModelState) -> float:
-        # The same series every time, each with both signs, so that this is smooth and nearly exact.
-        noise = state.sigma * ar1_series(decay(as_days(at), state.alpha), innovations).T
-        heads = sign * np.interp(at, steps, state.simulation) + np.vstack([noise, -noise])
-        return sign * float(np.sort(heads.reshape(-1, _READINGS))[:, -_EXTREMES:].mean())
-
-    return {"": Quantity(value, f"Of heads with their noise, from April {dates[0].year} to March {dates[-1].year}.")}
+    meaning = f"Of heads with their noise, from April {extreme.dates[0].year} to March {extreme.dates[-1].year}."
+    return {"": Quantity(lambda at: extreme.expected(at.simulation, at.sigma, at.alpha), meaning, extreme=extreme)}
 
 
 def _response_time(response: Any, values: Array) -> float:
@@ -181,7 +164,7 @@ _MAKERS: dict[str, Callable[[pastas_api.Model], dict[str, Quantity]]] = {
     "drawdown": _drawdowns,
 }
 _NEEDS = {
-    **dict.fromkeys(("GHG", "GLG"), f"a calibration period of at least {_LEAST_YEARS} whole years from April to March"),
+    **dict.fromkeys(("GHG", "GLG"), f"a calibration period of at least {LEAST_YEARS} whole years from April to March"),
     "t95": "a stress with a response that takes time",
     "recharge": (
         "a RechargeModel and, if its rain is not daily, that rain's unit: set "

@@ -17,6 +17,7 @@ from ..stats.autoregression import (
     estimate_arma,
     previous,
 )
+from ..stats.noise_shape import Shape, shape_of
 from ..stats.scale import root_mean_square
 from ..stats.unequal_noise import estimate_sizes
 from ..synthetic.global_random import stream
@@ -61,6 +62,14 @@ class ResidualNoise:
     def coloured(self, innovations: Array, times: Any) -> Array:
         """Turn innovations into this noise, for one series or one in each column."""
         return (self.of_values * self.process.colour((self.of_innovations * innovations.T).T, times).T).T
+
+    def shape_at(self, fitted: Array) -> Shape:
+        """Find how the innovations vary with the season and these heads. Weights have said that already."""
+        left, _, innovations = self._recursion
+        if self.is_weighted:
+            return Shape()
+        is_arma = isinstance(self.process, ARMA11)
+        return shape_of(self.days, fitted, innovations if is_arma else ar1_innovations(left, self.residuals))
 
     def wild(self, rng: np.random.Generator, times: Any) -> Array:
         """The residuals' own innovations with random signs, which keeps their heavy tails and when they fell."""

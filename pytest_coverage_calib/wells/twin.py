@@ -10,13 +10,18 @@ import pandas as pd
 from ..fits import pastas_api
 from ..fits.dates import unambiguous
 from ..fits.pastas_fit import NoiseChoice, choose_noise_model
+from ..synthetic.global_random import stream
 from ..synthetic.noise import Noise, Process, check_noise
 from ..synthetic.truth import Truth
 from ..values import Array, CalibError
 from .altered import Design
 from .derived import true_values
+from .extremes import Extreme
 from .original import Original
 from .quantities import quantities_of
+from .residual_noise import true_noise_of_heads
+
+_RECORDS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +33,8 @@ class Twin:
     _original: Original
     _fitted: Original
     _later_noise: Array
+    _shaped: Any = None
+    """What the noise was drawn from, if that is not Gaussian."""
 
     @property
     def clean(self) -> pd.Series:
@@ -47,7 +54,11 @@ class Twin:
     def truth_with(self, quantities: Any) -> dict[str, float]:
         """The truth for `corrected_intervals` with these quantities."""
         solved, truth = self._original.solved, copy(self.truth)
-        truth.update(true_values(solved, quantities_of(solved, quantities), self.truth))
+        own = quantities_of(solved, quantities)
+        truth.update(true_values(solved, own, self.truth))
+        for name, one in own.items():
+            if one.extreme and self._shaped:
+                truth[name] += self._shift_of(one.extreme)
         return truth
 
     def simulation(self, tmin: Any = None, tmax: Any = None) -> pd.Series:
@@ -82,6 +93,14 @@ class Twin:
         nearest, first = np.unique(grid.index.get_indexer(times, method="nearest"), return_index=True)
         return (grid.iloc[nearest] + self._later_noise[first]).rename(self.head.name)
 
+    def _shift_of(self, extreme: Extreme) -> float:
+        """Find how far its own noise moves a GHG or GLG from that of Gaussian noise, as readings would show it."""
+        original, rng = self._original, stream(0)
+        clean, simulation = original.clean, original.solved.simulate(original.optimum.to_numpy()).to_numpy()
+        heads = np.array([clean.to_numpy() + self._shaped(rng, clean.index) for _ in range(_RECORDS)])
+        noise = true_noise_of_heads(getattr(self.truth, "noise", None), original.solved)
+        return found.shift if (found := extreme.measured(clean.index, heads, simulation, noise)) else 0.0
+
     @property
     def _earlier_end(self) -> pd.Timestamp | None:
         return self._fitted.earlier_end(len(self.head)) if len(self._later_noise) else None
@@ -97,22 +116,28 @@ class Twin:
         return np.asarray(self._original.optimum[stresses[name].parameters.index])
 
 
+def require_kind_of_noise(name: str) -> str:
+    if name not in ("own", "gaussian", "wild"):
+        raise CalibError(f"noise={name!r} is not known. Write 'own', 'gaussian', 'wild', None or a process.")
+    return name
+
+
 def choose_noise(original: Original, choice: Any, *, at_other_times: bool = False) -> tuple[Noise, Any]:
     """What to draw from, and the process that knows its true parameters."""
     if isinstance(choice, str):
-        if choice not in ("gaussian", "wild"):
-            raise CalibError(f"noise={choice!r} is not known. Write 'gaussian', 'wild', None or a process.")
-        if at_other_times and (choice == "wild" or original.noise.is_weighted):
+        require_kind_of_noise(choice)
+        if at_other_times and (choice != "gaussian" or original.noise.is_weighted):
             raise CalibError(
-                f"The {'wild' if choice == 'wild' else 'weighted'} noise of {original.source} exists only at its own "
-                f"times. With times=, pass a process, such as noise={original.noise.process}."
+                f"The {'weighted' if choice == 'gaussian' else choice} noise of {original.source} exists only at its "
+                f"own times. With times=, pass a process, such as noise={original.noise.process}."
             )
-        return original.noise.wild if choice == "wild" else original.noise.gaussian, original.noise.overall
+        noise = original.noise
+        return {"own": original.own_noise, "gaussian": noise.gaussian, "wild": noise.wild}[choice], noise.overall
     check_noise(choice)
     return choice, choice
 
 
-def make_twin(design: Design, process: Any, noise: Array, split: Any) -> Twin:
+def make_twin(design: Design, process: Any, noise: Array, split: Any, shaped: Any = None) -> Twin:
     original, fitted = design.source, design.fitted
     truth = {name: float(original.optimum[name]) for name in original.physical}
     if isinstance(process, Process):
@@ -131,4 +156,4 @@ def make_twin(design: Design, process: Any, noise: Array, split: Any) -> Twin:
     known.burn = getattr(fitted, "burn", None)
     if design.alterations:
         known.model, known.is_partial = original.solved, fitted.free != original.free
-    return Twin(known, (original.clean + noise).iloc[:count], original, fitted, noise[count:])
+    return Twin(known, (original.clean + noise).iloc[:count], original, fitted, noise[count:], shaped)

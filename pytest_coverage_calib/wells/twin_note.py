@@ -23,6 +23,11 @@ def describe(original: Original, fitted: Original, noise: Any, split: Any, alter
 def _residual_noise(original: Original, choice: str) -> str:
     noise, process = original.noise, original.noise.process
     kind = "the residuals' innovations with random signs" if choice == "wild" else "Gaussian"
+    if choice == "own":
+        shape = original.noise_shape
+        kind = kind if shape.values is None else "skewed like the residuals"
+        if shape.sizes is not None:
+            kind += f", {shape.sizes.min():.2g} to {shape.sizes.max():.2g} times its usual size by season and head"
     times = ", ".join(f"{name.removeprefix('noise_')}={days:.3g} days" for name, days in process.truth.items())
     sizes = process.sigma * np.atleast_1d(noise.of_values * noise.of_innovations)
     sigma = f"{sizes.min():.3g} to {sizes.max():.3g} by weight" if noise.is_weighted else f"{process.sigma:.3g}"

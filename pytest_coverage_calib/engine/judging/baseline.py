@@ -41,6 +41,7 @@ class Sample(TypedDict):
     truth: dict[str, float]
     data: list[Fingerprint]
     twin_recipe: NotRequired[int]
+    twin_noise: NotRequired[str]
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,20 @@ class Baseline:
     @classmethod
     def of(cls, check: str, table: Table, settings: Settings) -> "Baseline":
         samples = [_sample(table, index) for index in range(min(DETAILED, table.size))]
+        for sample in samples:
+            if "twin_recipe" in sample:
+                sample["twin_noise"] = settings.twin_noise
         fits = table.fits(slice(None), slice(None))
         return cls(check, settings.seed, settings.target, main_versions(), table.layout.columns, samples, fits)
 
     @property
     def runs(self) -> int:
         return len(self.fits.error)
+
+    @property
+    def twin_noise(self) -> str:
+        """The kind of noise that its twins got by default. Older baselines do not say, and had only one."""
+        return next((sample["twin_noise"] for sample in self.samples if "twin_noise" in sample), "gaussian")
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -44,7 +44,7 @@ class Check:
         self.mode: Mode = "baseline" if baseline else "save" if settings.baseline else "target"
         if baseline:
             baseline.require_comparable(settings)
-            settings = replace(settings, seed=baseline.seed)
+            settings = replace(settings, seed=baseline.seed, twin_noise=baseline.twin_noise)
         elif settings.baseline:
             settings = replace(settings, runs=settings.runs or SAVED_RUNS)
         if settings.baseline or not lenient:

@@ -19,7 +19,8 @@ class Replicate:
         self.begin(0, 0)
         self.end()
 
-    def begin(self, seed: int, index: int) -> None:
+    def begin(self, seed: int, index: int, twin_noise: str = "own") -> None:
+        self.twin_noise = twin_noise
         self._seed, self._index, self._running = seed, index, True
         self._streams: dict[int, np.random.Generator] = {}
         self.layout = Layout([], [], [], [])

@@ -139,7 +139,7 @@ class Runner:
             self._before_each()
         self._log_lines.kinds.clear()
         self._generators.seed(settings.seed, index)
-        replicate.begin(settings.seed, index)
+        replicate.begin(settings.seed, index, settings.twin_noise)
         try:
             returned = self._body() if settings.timeout is None else call_within(self._body, settings.timeout)
             if returned is not None:

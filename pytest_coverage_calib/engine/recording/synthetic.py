@@ -78,7 +78,7 @@ class Synthetic:
     def like(
         self,
         model_or_path: Any,
-        noise: Noise | str = "gaussian",
+        noise: Noise | str = "auto",
         *,
         split: Any = None,
         solve: Mapping[str, Any] | None = None,
@@ -91,6 +91,9 @@ class Synthetic:
     ) -> "Twin":
         """Simulate a twin of a solved Pastas model, with noise like its residuals unless a process is given.
 
+        `noise` is "own", which follows the residuals where their size varies or they are skewed; "gaussian"; or "wild".
+        "auto" is the first, but Gaussian at other `times`, and what a baseline was saved with.
+
         Heads after `split` are held out. `solve` has the keywords that the model was solved with and that
         Pastas does not keep, such as `weights`.
 
@@ -99,10 +102,10 @@ class Synthetic:
 
         A model that was solved with Emcee needs `burn`, and may have its `truth` drawn from its "prior".
 
-        `times` has at most one head in each model step; wild or weighted noise needs the model's own times. `stresses`
-        goes by the name of the series, of its stress model, or "prec", "evap" or "temp"; the model's own fills the
-        warm-up. A Series to `add` is interpolated if it spans the heads, and else must have dates of heads. `fit_as`
-        need not be solved, and brings its stresses and start values.
+        `times` has at most one head in each model step; own, wild or weighted noise needs the model's own times.
+        `stresses` goes by the name of the series, of its stress model, or "prec", "evap" or "temp"; the model's own
+        fills the warm-up. A Series to `add` is interpolated if it spans the heads, and else must have dates of heads.
+        `fit_as` need not be solved, and brings its stresses and start values.
         """
         from ...fits.pastas_names import renamings
         from ...wells.alterations import addition
@@ -113,6 +116,9 @@ class Synthetic:
         from ...wells.twin_note import describe, revisions
 
         original = original_of(model_or_path, solve, burn)
+        if isinstance(noise, str) and noise == "auto":
+            is_plain = times is not None and self._replicate.twin_noise == "own"
+            noise = "gaussian" if is_plain else self._replicate.twin_noise
         source, process = choose_noise(original, noise, at_other_times=times is not None)
         design = design_of(original, times, stresses, fit_as)
         if truth != "optimum":
@@ -137,7 +143,8 @@ class Synthetic:
             note.stated = original.stated if len(note.twins) == 1 and not design.alterations else {}
             note.renamings += renamings(original.solved)
             note.twin_revisions += [one for one in revisions(original, noise) if one not in note.twin_revisions]
-        return make_twin(design, process, drawn, split)
+        is_shaped = isinstance(noise, str) and noise == "own" and any(one is not None for one in original.noise_shape)
+        return make_twin(design, process, drawn, split, source if is_shaped else None)
 
     def _draw(self, process: Noise, times: Any, clean: Array) -> Array:
         check_noise(process)

@@ -177,9 +177,10 @@ class Dispatcher:
             return messages.Offer()
         for number, attempt in sorted(self._attempts.items(), key=lambda entry: len(entry[1].helpers)):
             if attempt.wants(worker) and not attempt.stop_at(self._clock.now()):
+                terms = attempt.terms
                 attempt.helpers.add(worker)
                 self.in_checks.add(worker)
-                return messages.Offer(messages.Assignment(number, attempt.terms.check, attempt.terms.seed))
+                return messages.Offer(messages.Assignment(number, terms.check, terms.seed, terms.twin_noise))
         return messages.Offer(more_may_come=bool(self._with_own_tests) and len(self._ended) < len(self.titles))
 
     def _leave(self, request: messages.Leave) -> None:

@@ -148,6 +148,7 @@ class Open(Request[Opened]):
     inputs: str | None
     limit: int
     seed: int
+    twin_noise: str
     stops_early: bool
     shared: bool
 
@@ -190,6 +191,7 @@ class Assignment(NamedTuple):
     attempt: int
     check: str
     seed: int
+    twin_noise: str
 
 
 class Offer(NamedTuple):

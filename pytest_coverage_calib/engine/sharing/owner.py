@@ -52,9 +52,20 @@ class Owner:
         if reason := fitter.link.ask(AskTime()).stop:
             return reason
         key = {name: repr(getattr(settings, name)) for name in IN_THE_KEY}
-        limit = self.check.limit
+        # A baseline may have chosen the noise, after the inputs were digested.
+        limit, inputs = self.check.limit, inputs and f"{inputs} {settings.twin_noise}"
         opened = fitter.link.ask(
-            Open(fitter.worker, identity, key, inputs, limit, settings.seed, not settings.runs, shared)
+            Open(
+                fitter.worker,
+                identity,
+                key,
+                inputs,
+                limit,
+                settings.seed,
+                settings.twin_noise,
+                not settings.runs,
+                shared,
+            )
         )
         try:
             reason = yield from self._on_first_journal_that_stands(opened)

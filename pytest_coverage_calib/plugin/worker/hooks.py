@@ -58,7 +58,10 @@ class Worker:
 
         if self._helping:
             fitter = fitter_for(
-                pyfuncitem, self._link, self._name, replace(settings_of(pyfuncitem), seed=self._helping.seed)
+                pyfuncitem,
+                self._link,
+                self._name,
+                replace(settings_of(pyfuncitem), seed=self._helping.seed, twin_noise=self._helping.twin_noise),
             )
             self._withdrawal = help_with(fitter, self._helping.attempt)
             return True

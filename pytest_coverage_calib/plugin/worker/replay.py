@@ -25,14 +25,17 @@ def replay(item: pytest.Function, job: Job, link: Link, terminal: Terminal) -> O
     """Run one replicate and show it. There is always a failure to raise, since one replicate is never a pass."""
     options, replicate = item.config.stash[OPTIONS], replicate_of(item.config)
     index, seed = options.replay or 0, job.settings.seed if options.seed is None else options.seed
-    if options.seed is None and job.settings.baseline and (stored := job.baseline.read(link)):
-        seed = baseline_file.loads(stored, job.baseline.shown, job.settings.spelling).seed
+    settings = replace(job.settings, tolerate=(), timeout=None)
+    if settings.baseline and (stored := job.baseline.read(link)):
+        baseline = baseline_file.loads(stored, job.baseline.shown)
+        settings = replace(settings, twin_noise=baseline.twin_noise)
+        seed = baseline.seed if options.seed is None else seed
     unfinished = f"replicate {index} of seed {seed} was replayed alone, which gives no verdict"
     result = replace(job.blank, mode="replay", seed=seed, runs=1, unfinished=unfinished)
     frames: list[FrameType] = []
     body = body_of(item, replicate)
     body = _keeping_frame(item, body, frames) if item.config.getoption("usepdb", False) else body
-    with Runner(body, replicate, replace(job.settings, seed=seed, tolerate=(), timeout=None)) as runner:
+    with Runner(body, replicate, replace(settings, seed=seed)) as runner:
         (batch,) = runner.run(index, index + 1)
     if index in runner.raised:
         return Outcome(result, runner.raised[index])
