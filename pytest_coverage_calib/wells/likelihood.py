@@ -15,6 +15,7 @@ from ..synthetic.noise import as_days
 from ..values import Array
 from .original import Original
 from .quantities import ModelState, Quantity
+from .remembering import Remembered, remembering
 from .residual_noise import outliers_of
 
 # Pastas cuts a response off at a whole day. A longer step would often cross one, and take the jump for a slope.
@@ -25,6 +26,14 @@ _KEPT = 200
 def _finite(slopes: list[Any]) -> Array:
     """Set slopes that are not finite to 0: where a step cannot be simulated, there is none to follow."""
     return np.asarray(np.nan_to_num(slopes, posinf=0, neginf=0))
+
+
+def _simulated(model: pastas_api.Model, at: Array, grid: Array, values: Array) -> tuple[Array, float]:
+    try:
+        simulation = model.simulate(values).to_numpy()
+    except (ValueError, ArithmeticError):
+        simulation = np.full(len(grid), np.nan)
+    return simulation, float(np.interp(at, grid, simulation).mean())
 
 
 class Likelihood:
@@ -66,7 +75,7 @@ class Likelihood:
         self.size = int(np.count_nonzero(self.weights))
         grid = model.simulate(original.optimum.to_numpy()).index
         self._at, self._grid = (np.asarray((times - grid[0]) / pd.Timedelta(days=1)) for times in (self.times, grid))
-        self._simulations: dict[bytes, tuple[Array, float]] = {}
+        self._simulations = Remembered(partial(_simulated, remembering(model), self._at, self._grid), _KEPT)
 
         step, span = float(np.median(np.diff(self.days))), self.days[-1] - self.days[0]
         ends = np.sort([self._coordinates(bound) for bound in self.bounds], axis=0)
@@ -175,13 +184,4 @@ class Likelihood:
         values = self._with_fixed(free)
         if self._constant is not None:
             values[self._places[self._constant]] = 0
-        if (found := self._simulations.pop(key := values.tobytes(), None)) is None:
-            try:
-                simulation = self.original.solved.simulate(values).to_numpy()
-            except (ValueError, ArithmeticError):
-                simulation = np.full(len(self._grid), np.nan)
-            found = simulation, float(np.interp(self._at, self._grid, simulation).mean())
-        self._simulations[key] = found
-        if len(self._simulations) > _KEPT:
-            del self._simulations[next(iter(self._simulations))]
-        return found
+        return self._simulations(values)

@@ -135,7 +135,7 @@ def test_the_unit_of_hourly_rain_is_asked_for():
 def test_recharge_times_the_gain_is_the_mean_rise_of_a_quick_aquifer(component):
     model = built(COMPONENTS[component][0], s_A=2, s_a=0.01, constant_d=0)
     assert values_of(model, "recharge")["recharge"] == pytest.approx(365.25 * model.simulate().mean() / 2)
-    assert "Heads hardly determine this flux" in quantities_of(model, ["recharge"])["recharge"].meaning
+    assert "Heads hardly determine this flux" in quantities_of(model, ["recharge"])["recharge"].caveat
 
 
 WELLS = {

@@ -97,7 +97,7 @@ def test_namesakes_are_told_apart(write, model):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("*.pas", "matches no models"),
+        ("*.pas", "matches no file of a model"),
         ("nowhere", "does not exist"),
         (".", "holds no .pas files and no pastastore"),
         ([], "list of models is empty"),
