@@ -187,6 +187,7 @@ def test_a_fit_that_hangs_is_ended_after_max_time():
 )
 def test_the_progress_bar_is_for_terminals(capsys, monkeypatch, wanted, is_terminal, shown):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     run_study(lambda calib, _: time.sleep(0.01) or normal(calib), runs=70, progress=wanted)
     assert bool(re.search(r"\d+/70 .*worst mu \d", capsys.readouterr().err)) == shown
 

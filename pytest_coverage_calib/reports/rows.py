@@ -166,6 +166,6 @@ def _model_row(result: CheckResult) -> Row:
         "held_out": held_out.verdict if held_out else "",
         "held_out_coverage": held_out.coverage if held_out else math.nan,
         "held_out_rules_out": held_out.rules_out if held_out and held_out.verdict == "pass" else math.nan,
-        "explained": held_out.explained if held_out else math.nan,
         "held_out_reason": held_out.message if held_out else "",
+        "explained": held_out.explained if held_out else math.nan,
     }

@@ -71,7 +71,9 @@ KINDS = {
     ),
     "pytests_cache": (
         "cache.get('h', None)",
-        f"@pytest.fixture\ndef cache(request): request.config.cache.set('h', {READ}); return request.config.cache",
+        # A helper must not write it again while the owner reads it.
+        f"@pytest.fixture\ndef cache(request):\n    cache, h = request.config.cache, {READ}\n"
+        "    cache.get('h', None) == h or cache.set('h', h)\n    return cache",
         "cache",
         NUMBER,
     ),
@@ -123,7 +125,7 @@ def test_each_kind_of_edit(project, run, monkeypatch, seed, how):
     start = round(random.Random(seed).uniform(0, 0.9), 3)
     write(project, KINDS, start, HEALTHY, monkeypatch)
     assert {check["verdict"] for check in run(how).checks} == {"pass"}
-    assert all(entry["reused"] for entry in run(how, "--calib-resume").report["execution"])
+    assert not [entry for entry in run(how, "--calib-resume").report["execution"] if not entry["reused"]]
     write(project, KINDS, start, start, monkeypatch)
     assert require_as_fresh(run, how) == len(KINDS)
 

@@ -1,6 +1,7 @@
 """Corrected intervals, against theory, a plain profile and fresh twins."""
 
 from concurrent.futures import ThreadPoolExecutor
+from operator import methodcaller
 
 import numpy as np
 import pandas as pd
@@ -36,8 +37,9 @@ def width(table, prefix=""):
 
 
 @pytest.mark.parametrize("level", [0.95, 0.8])
-def test_a_linear_model_with_white_noise_gets_the_t_interval(level):
-    model = solved("Exponential", White(0.05), prepare=lambda ml: ml.set_parameter("s_a", initial=60, vary=False))
+def test_a_linear_model_with_white_noise_gets_the_t_interval_where_no_years_widen_it(level):
+    linear = methodcaller("set_parameter", "s_a", initial=60, vary=False)
+    model = solved("Exponential", White(0.05), prepare=linear, times=pd.date_range("1998", "2001-12", freq="4D"))
     found, stderr = corrected_intervals(model, level=level), model.parameters["stderr"].dropna()
     margin = stats.t.ppf((1 + level) / 2, len(model.observations()) - 2) * stderr
     assert (found.high - found.estimate).tolist() == pytest.approx(margin.tolist(), rel=0.1)
@@ -73,13 +75,13 @@ def test_they_are_asymmetric_repeat_and_leave_the_model_alone(model, table):
     assert again.equals(corrected_intervals(model, params="s_*"))
     assert not again.equals(corrected_intervals(model, params="s_*", seed=1))
     assert repr(model.to_dict(file_info=False)) == before
-    assert list(table) == ["estimate", "stated_low", "stated_high", "low", "high", "note"]
+    assert list(table) == ["estimate", "stated_low", "stated_high", "low", "high", "scatter", "measured", "note"]
     assert table.high["s_a"] - table.estimate["s_a"] > 1.05 * (table.estimate["s_a"] - table.low["s_a"])
     assert "assume that the model's structure is right" in repr(table)
 
 
 def test_a_quantity_that_is_a_multiple_of_a_parameter_has_that_multiple_of_its_intervals(table):
-    figures = table.drop(columns="note")
+    figures = table.drop(columns=["note", "scatter", "measured"])
     assert figures.loc["twice"].tolist() == pytest.approx((2 * figures.loc["s_A"]).tolist(), rel=0.01)
     assert figures.loc["t95"].tolist() == pytest.approx((np.log(20) * figures.loc["s_a"]).tolist(), rel=0.01)
 
@@ -90,7 +92,8 @@ def test_ghg_and_glg_are_those_that_pastas_finds_in_noisy_heads(model, table, dr
     simulated = simulated[simulated.index.day.isin([14, 28])]
     noise = AR1(float(model.residuals().std()), alpha=model.parameters["optimal"]["noise_alpha"])
     real = np.mean([statistic(simulated + draws.noise(noise, simulated.index), min_n_years=1) for _ in range(60)])
-    assert table.estimate[name] == pytest.approx(real, abs=0.012)
+    assert (table.stated_low[name] + table.stated_high[name]) / 2 == pytest.approx(real, abs=0.012)
+    assert table.low[name] < real < table.high[name]
     assert abs(statistic(simulated, min_n_years=1) - real) > 0.03
     assert "with their noise, from April 1993 to March 2001" in table.note[name]
 

@@ -158,7 +158,7 @@ def test_both_routes_agree_on_a_well_in_a_store_with_its_own_solve(project, mode
     solve = {"a": {"loss": "soft_l1", "f_scale": 0.02, "max_nfev": 500}}
     project.pytester.makeconftest(f"def pytest_calib_solve(): return {solve}")
     flags = ["--calib-models-quantities=t95", "--calib-models-params=*_A", "--calib-decide=all", "--calib-csv=all.csv"]
-    (check,) = project.run("--calib-models=wells::a", *flags).checks
+    (check,) = project.run("--calib-models=wells::a", "--calib-models-correct", *flags).checks
     assert ("max_nfev=500" in check["twins"][0]["solve"], check["verdict"]) == (True, "fail")
     network = check_models("wells::a", quantities=["t95"], params="*_A", solve=solve, executor=here["executor"])
     network.to_csv("script.csv")

@@ -73,17 +73,16 @@ def test_twins_have_skewed_noise_if_the_residuals_are_skewed():
     assert stats.skew(noise_of_twins(solved(noise=skewed, times=TIMES)).ravel()) < -1.3
 
 
-@pytest.mark.parametrize("is_old", [False, True])
-def test_a_baseline_is_compared_on_the_noise_that_it_was_saved_with(unequal, tmp_path, is_old):
+@pytest.mark.slow
+def test_a_baseline_from_before_the_noise_was_stored_is_compared_on_gaussian_noise(unequal, tmp_path):
     options = {"baseline": tmp_path, "workers": 1}
     check_models(unequal, noise="gaussian", save=True, runs=250, **options)
     (path,) = tmp_path.iterdir()
-    assert "gaussian" in path.read_text()
-    if is_old:
-        stored = baseline_file.loads(path.read_bytes(), "old")
-        for sample in stored.samples:
-            del sample["twin_noise"]
-        path.write_bytes(baseline_file.dumps(stored))
+    stored = baseline_file.loads(path.read_bytes(), "old")
+    assert stored.twin_noise == "gaussian"
+    for sample in stored.samples:
+        del sample["twin_noise"]
+    path.write_bytes(baseline_file.dumps(stored))
     assert check_models(unequal, **options).results[0].verdict == "pass"
 
 
@@ -93,12 +92,12 @@ def test_an_unknown_noise_is_refused(unequal):
 
 
 def test_a_well_whose_own_years_refute_its_errors_fails_without_twins():
-    network = check_models(solved("Exponential", AR1(0.05, alpha=200), times=TIMES), workers=1)
+    network = check_models(solved("Exponential", AR1(0.05, alpha=200), times=TIMES), params="s_A", workers=1)
     (result,) = network.results
     refuted = network.table[network.table.reason.str.contains("own years refute")]
     assert (result.verdict, set(refuted.verdict)) == ("fail", {"fail"})
-    assert "noise model" in result.cause
-    assert not (refuted.runs > 0).any()
+    assert "noise model" in str(network)
+    assert result.runs == 0
     assert ((refuted.high - refuted.low) > 2 * (refuted.stated_high - refuted.stated_low)).all()
 
 

@@ -11,6 +11,7 @@ from _pytest.junitxml import xml_key
 
 from ...engine.sharing.dispatcher import OVERTIME_SECONDS, Dispatcher
 from ...engine.sharing.messages import OUT_OF_TIME
+from ...values import AS_FLAGS
 from ..link import serve
 from ..options import Options
 from ..termination import interrupt_on_termination
@@ -57,7 +58,8 @@ class Nodes:
             return
         report.calib_check = check
         if report.node.gateway.id in self._ended:
-            report.longrepr = f"{OUT_OF_TIME}, and a fit could not be interrupted, so its worker was ended."
+            spent = OUT_OF_TIME.format(AS_FLAGS)
+            report.longrepr = f"{spent}, and a fit could not be interrupted, so its worker was ended."
         elif self._dispatcher.has_timed_out(check):
             report.longrepr = f"Timeout: pytest-timeout ended the check ({report.longrepr}). Its limit is for all runs."
         elif owned and report.failed and self._dispatcher.is_worth_resuming(check):
