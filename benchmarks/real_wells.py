@@ -55,7 +55,11 @@ def compare(path, kind):
         print(f"{path.stem}, {kind}: {error}", file=sys.stderr)
         return None
     widths = [(half.high - half.low) / (half.stated_high - half.stated_low) for half in halves]
-    return agree(halves, "stated_"), agree(halves, ""), np.concatenate(widths)
+    stated, corrected = agree(halves, "stated_"), agree(halves, "")
+    print(
+        f"{path.stem}, {kind}: {stated.sum()} stated and {corrected.sum()} corrected intervals agree", file=sys.stderr
+    )
+    return stated, corrected, np.concatenate(widths)
 
 
 def extremes(path):
@@ -68,10 +72,15 @@ def extremes(path):
     except CalibError as error:
         print(f"{path.stem}: {error}", file=sys.stderr)
         return None
-    first, last = re.search(r"April (\d+) to March (\d+)", found.note["GHG"]).groups()
+    if not (period := re.search(r"April (\d+) to March (\d+)", found.note["GHG"])):
+        print(f"{path.stem}: {found.note['GHG']}", file=sys.stderr)
+        return np.zeros(2, dtype=bool), np.full(2, np.inf)
+    first, last = period.groups()
     years = model.observations()[f"{first}-04" : f"{last}-03"]
     measured = [figure(years, fill_method="nearest", limit=8) for figure in (ps.stats.ghg, ps.stats.glg)]
-    return ((found.low <= measured) & (measured <= found.high)).to_numpy(), (found.high - found.low).to_numpy()
+    inside = ((found.low <= measured) & (measured <= found.high)).to_numpy()
+    print(f"{path.stem}: {inside.sum()} of its GHG and GLG lie inside", file=sys.stderr)
+    return inside, (found.high - found.low).to_numpy()
 
 
 def main(folder, kinds):

@@ -9,7 +9,7 @@ FORTNIGHT = pd.Timedelta(days=13)
 
 
 def read(path):
-    return pd.read_csv(path, index_col=0, parse_dates=True)
+    return pd.read_csv(path, index_col=0, parse_dates=True).astype(float)
 
 
 def fortnightly(heads):

@@ -22,6 +22,10 @@ class Bars(NamedTuple):
     note: str
 
 
+def lack_of_structure(lacks: str) -> str:
+    return f"Mend the model before you report these: {lacks}, which can bias all of them."
+
+
 def is_corrected(result: CheckResult) -> bool:
     return any(one.well.note is not None for one in result.parameters)
 

@@ -12,9 +12,9 @@ from .rows import WORST_FIRST, Row, name_of, parameter_row, reason_of, verdict_o
 MODELS_LEGEND = (
     "The estimate and the stated interval are the model's own, from the real heads. Coverage is how often such an "
     "interval held the value that heads were simulated with. A pass is about those simulated records. Real wells err "
-    "more, so report the corrected interval even then. Both assume that the model is right. Held-out heads test that: "
-    "the model is fitted again without its later heads, and its prediction band should hold them. They do not change "
-    "the verdict."
+    "more, so even then report the interval of corrected_intervals(). Both assume that the model is right. Held-out "
+    "heads test that: the model is fitted again without its later heads, and its prediction band should hold them. "
+    "They do not change the verdict."
 )
 
 

@@ -144,7 +144,7 @@ def _bias_reason(failed: FailedRow) -> str:
     way, mean = "high" if one.bias > 0 else "low", abs(one.measures["bias"]["value"])
     if one.bias_limit_in_units is not None:
         return f"The estimate is too {way} by {mean:.3g} on average; {one.bias_limit_in_units:.3g} is allowed."
-    size = f"{abs(one.bias):.3g} times its scatter; {one.bias_limit:.3g} is allowed"
+    size = f"{abs(one.bias):.3g} times its own spread; {one.bias_limit:.3g} is allowed"
     return f"The estimate is too {way} on average, by {size}."
 
 

@@ -12,7 +12,7 @@ from scipy import optimize
 
 from ..values import Array
 
-FEWEST_YEARS = 5
+FEWEST_YEARS, _HEADS_IN_A_YEAR = 5, 4
 _YEAR = 365.25
 # Stands in for what the data cannot identify, as in `profile`.
 _RIDGE = 0.01
@@ -50,7 +50,7 @@ def scatter_of(days: Array, residuals: Array, slopes: Array, gradients: Array) -
     `residuals` and `slopes` are whitened, and scaled so that the residuals are about 1.
     """
     size, count = slopes.shape
-    if (days[-1] - days[0]) / _YEAR < FEWEST_YEARS - 0.1 or size <= 2 * count:
+    if not _has_enough_years(days) or size <= 2 * count:
         return [None] * len(gradients)
     information = slopes.T @ slopes + _RIDGE * np.eye(count)
     hat = np.linalg.solve(information, slopes.T)
@@ -78,6 +78,14 @@ def widening(ratio: float, of_all: list[float]) -> float:
     """
     pooled = math.sqrt((1 - _POOLED) * ratio**2 + _POOLED * float(np.mean(np.square(of_all or [ratio]))))
     return max(_ALLOWANCE * pooled * min(max(pooled, 1), _MOST_FOR_SLOW_ERRORS), 1)
+
+
+def _has_enough_years(days: Array) -> bool:
+    """Count the years that have heads: a gap shows nothing, and nor does a stray reading."""
+    if (days[-1] - days[0]) / _YEAR < FEWEST_YEARS - 0.1:
+        return False
+    _, heads = np.unique(_partitions(days)[0], return_counts=True)
+    return bool(np.sum(heads >= min(_HEADS_IN_A_YEAR, np.median(heads))) >= FEWEST_YEARS)
 
 
 def _partitions(days: Array) -> list[Array]:

@@ -13,7 +13,7 @@ from ..engine.recording.runner import TURN, one_thread
 from ..engine.settings import Settings
 from ..fits import pastas_api
 from ..limits import SEED, TARGET
-from ..reports.corrected import ASSUMPTION
+from ..reports.corrected import ASSUMPTION, lack_of_structure
 from ..stats.intervals import half_width
 from ..values import CalibError
 from ..wells.corrected import Call, correct, run_here
@@ -23,6 +23,7 @@ from ..wells.own_years import OwnYears, own_years
 from ..wells.preparation import original_of
 from ..wells.profiler import Profiler
 from ..wells.quantities import quantities_of
+from ..wells.structure import structure_in, what_it_lacks
 from .display import as_html
 from .packed import Packed
 
@@ -39,10 +40,13 @@ class Intervals(pd.DataFrame):  # type: ignore[misc]  # pandas has no types here
             columns=[name for name in ("scatter", "measured") if name in table and table[name].isna().all()]
         )
         figures = table.to_string(float_format="{:.5g}".format, formatters={"scatter": "{:.2f}".format}, na_rep="")
-        return "\n".join([figures, *notes, ASSUMPTION])
+        return "\n".join([figures, *notes, self._footer()])
 
     def _repr_html_(self) -> str:
-        return as_html(ASSUMPTION, self.reset_index())
+        return as_html(self._footer(), self.reset_index())
+
+    def _footer(self) -> str:
+        return f"{lack_of_structure(lacks)} {ASSUMPTION}" if (lacks := self.attrs.get("lacks")) else ASSUMPTION
 
 
 def corrected_intervals(
@@ -83,7 +87,9 @@ def corrected_intervals(
         one, scatter = found[name], years.get(name, OwnYears()).scatter
         shown = estimate if math.isnan(one.estimate) else one.estimate
         rows[name] = shown, estimate - half, estimate + half, one.low, one.high, scatter, one.measured, one.note
-    return Intervals(pd.DataFrame.from_dict(rows, orient="index", columns=_COLUMNS).rename_axis("parameter"))
+    table = Intervals(pd.DataFrame.from_dict(rows, orient="index", columns=_COLUMNS).rename_axis("parameter"))
+    table.attrs["lacks"] = what_it_lacks(structure_in(original))
+    return table
 
 
 def _call(packed: Packed[Profiler], call: Call) -> Any:

@@ -134,6 +134,8 @@ def check_models(
     models, solve = models_in(source), solve or {}
     require_patterns_match(keywords, models, asked)
     settings = settings_of_call(keywords_for_wells(keywords, asked), alpha, beta)
+    if noise is None:
+        raise CalibError("noise=None gives twins without noise, which test no interval. Leave noise= out.")
     if not isinstance(noise, str):
         check_noise(noise)
     elif noise != "auto":  # As a setting it is stored with a baseline, whose own kind wins later.

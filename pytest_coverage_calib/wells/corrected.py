@@ -30,6 +30,9 @@ _TOO_SHORT = (
     "longer ones often need twice the width."
 )
 
+_UNREAD = "Too few years have monthly readings to compare it with, so it may be further off than this interval says."
+_ON_ITS_BOUND = "The best fit lies on its own bound, which cuts this interval off. Lift it, unless it is physical."
+
 Call = Callable[[Profiler], Any]
 Run = Callable[[Profiler, list[Call]], list[Any]]
 
@@ -105,15 +108,14 @@ def _with_readings(profiler: Profiler, name: str, interval: Corrected, level: fl
     state, used = likelihood.state(x), likelihood.weights > 0
     heads, noise = likelihood.heads[used], (state.sigma, state.alpha)
     if not (measured := extreme.measured(likelihood.times[used], heads, state.simulation, noise)):
-        return interval._replace(note=f"{interval.note} Too few years have fortnightly readings to compare it with.")
+        return interval._replace(note=f"{interval.note} {_UNREAD}")
     estimate, least = likelihood.quantity(name, x) + measured.shift, measured.half_width(level)
     low, high = (
         min(interval.low + measured.shift, estimate - least),
         max(interval.high + measured.shift, estimate + least),
     )
-    some = (
-        f" The measured one is of the {measured.years} years with readings." if measured.years < extreme.years else ""
-    )
+    is_of_some = measured.fortnightly_years < extreme.years and not math.isnan(measured.value)
+    some = f" The measured one is of the {measured.fortnightly_years} years with fortnightly readings." * is_of_some
     return Corrected(low, high, interval.note + some, estimate, measured.value)
 
 
@@ -124,7 +126,9 @@ def _interval(profiler: Profiler, name: str, ends: list[profile.End] | None, *, 
     notes, at_optimum = [], likelihood.on_bounds(profiler.best.x)
     for side, end in zip(("lower", "upper"), ends, strict=True):
         holding = likelihood.on_bounds(end.solution.x)
-        if end.is_open:
+        if name in at_optimum and name in holding and _is_at_the_optimum(profiler, name, end, ends):
+            notes.append(_ON_ITS_BOUND)
+        elif end.is_open:
             bound = "its own bound" if name in holding else f"the bound of {listed(holding)}" if holding else ""
             notes.append(f"This record cannot determine the {side} end{bound and f', which is set by {bound}'}.")
         elif met := [other for other in holding if other not in (name, *at_optimum)]:
@@ -138,6 +142,11 @@ def _interval(profiler: Profiler, name: str, ends: list[profile.End] | None, *, 
     words = (own.meaning, own.caveat) if (own := likelihood.quantities.get(name)) else ()
     text = " ".join(filter(None, [*notes, _about_the_fit(profiler, name), *words]))
     return Corrected(ends[0].solution.value, ends[1].solution.value, text)
+
+
+def _is_at_the_optimum(profiler: Profiler, name: str, end: profile.End, ends: list[profile.End]) -> bool:
+    best = profiler.likelihood.quantity(name, profiler.best.x)
+    return end is min(ends, key=lambda one: abs(one.solution.value - best))
 
 
 def _about_the_fit(profiler: Profiler, name: str) -> str:

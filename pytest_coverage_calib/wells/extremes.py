@@ -15,16 +15,22 @@ _NOISE_SERIES = 16
 _EXTREMES, _DATES, LEAST_YEARS = 3, 24, 8
 # A reading stands for a date within this time. A year needs as many as Pastas' own GHG and GLG ask for.
 _NEAR, _LEAST_READINGS = pd.Timedelta(days=8), 16
+# Monthly readings give no GHG or GLG, but do show how far the model is off at the extremes.
+_NEAR_IF_MONTHLY = pd.Timedelta(days=16)
 _LEAST_YEARS_READ = 4
 
 
 class Measured(NamedTuple):
-    """The figure of the readings of some `years`; how far it lies above the model's, and that shift's error."""
+    """How far the readings of some `years` lie above the model at the extremes, and that shift's error.
 
-    value: float
-    years: int
+    `value` is the figure of the years with fortnightly readings, and NaN if those are too few.
+    """
+
     shift: float
     error: float
+    years: int
+    value: float
+    fortnightly_years: int
 
     def half_width(self, level: float) -> float:
         return half_width(level, self.years - 1) * self.error
@@ -58,19 +64,20 @@ class Extreme:
         `heads` may have several records, one in each row, which are averaged.
         """
         nearest = times.get_indexer(self.dates, method="nearest")
-        is_read = np.asarray(abs(times[nearest] - self.dates) <= _NEAR)
-        counted = is_read.reshape(-1, _DATES).sum(axis=1) >= _LEAST_READINGS
-        if (years := int(counted.sum())) < _LEAST_YEARS_READ:
+        distance, read = abs(times[nearest] - self.dates), np.atleast_2d(heads)[:, nearest]
+        expected = self._with_noise(self._days(times[nearest]), simulation, *noise)
+        is_read = np.asarray(distance <= _NEAR_IF_MONTHLY)
+        shifts = self._of_years_read(read, is_read) - self._of_years_read(expected, is_read)
+        if (years := len(shifts)) < _LEAST_YEARS_READ:
             return None
-        read, expected = (
-            self._yearly(np.where(is_read, values, -self._sign * np.inf))[counted]
-            for values in (
-                np.atleast_2d(heads)[:, nearest],
-                self._with_noise(self._days(times[nearest]), simulation, *noise),
-            )
-        )
-        shifts = read - expected
-        return Measured(float(read.mean()), years, float(shifts.mean()), float(shifts.std(ddof=1)) / math.sqrt(years))
+        fortnightly = self._of_years_read(read, np.asarray(distance <= _NEAR))
+        value = float(fortnightly.mean()) if len(fortnightly) >= _LEAST_YEARS_READ else math.nan
+        error = float(shifts.std(ddof=1)) / math.sqrt(years)
+        return Measured(float(shifts.mean()), error, years, value, len(fortnightly))
+
+    def _of_years_read(self, heads: Array, is_read: Array) -> Array:
+        counted = is_read.reshape(-1, _DATES).sum(axis=1) >= _LEAST_READINGS
+        return np.asarray(self._yearly(np.where(is_read, heads, -self._sign * np.inf))[counted])
 
     def _days(self, times: pd.DatetimeIndex) -> Array:
         return np.asarray((times - self._start) / pd.Timedelta(days=1))

@@ -66,8 +66,8 @@ def outcome_of(
             f"a right {wording.maker} gives {share_range(whole.plausible)}."
         )
     stretches = {name: Season(s.verdict, s.coverage, s.heads, s.plausible) for name, s in seasons.items()}
-    is_wide = whole.finding in ("too many", "maybe wide") and found.verdict == whole.verdict and found.too_wide > 1
-    too_wide = found.too_wide if is_wide else None
+    is_wide = whole.finding in ("too many", "maybe wide") and found.verdict == whole.verdict
+    too_wide = found.too_wide if is_wide and found.too_wide > (1 if found.verdict == "fail" else 1.5) else None
     outcome = HeldOut(
         found.verdict, whole.coverage, whole.heads, wording.split, "", floor, whole.plausible, stretches, too_wide
     )
@@ -101,7 +101,7 @@ def _conclusion(outcome: HeldOut, whole: Share, seasons: dict[str, Share], wordi
         + factor,
         "maybe poor": f"The record is too short to tell: intervals that hold only {text.level(floor)} could reach "
         f"{whole.needed:.0%} here by luck. {wording.remedy}",
-        "maybe wide": f"The heads keep to so small a part of it that it may be far too wide. {factor}Look for an end "
+        "maybe wide": f"The heads keep to so small a part of it that it may be too wide. {factor}Look for an end "
         f"that is far off. If there is none, the record is too short to tell. {wording.remedy}",
         "partly wide": f"But part of the time it is over {TOO_WIDE} times as wide as the heads ever vary, so it says "
         "nothing there. Look for an end that is far off.",

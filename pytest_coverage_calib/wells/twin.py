@@ -118,7 +118,7 @@ class Twin:
 
 def require_kind_of_noise(name: str) -> str:
     if name not in ("own", "gaussian", "wild"):
-        raise CalibError(f"noise={name!r} is not known. Write 'own', 'gaussian', 'wild', None or a process.")
+        raise CalibError(f"noise={name!r} is not known. Write 'auto', 'own', 'gaussian', 'wild' or a process.")
     return name
 
 

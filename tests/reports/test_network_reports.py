@@ -108,7 +108,7 @@ def test_a_row_has_the_figures_of_one_parameter_and_widens_only_where_that_helps
 @pytest.mark.parametrize("form", FORMATS)
 def test_every_format_gives_reasons_and_stated_intervals_and_nothing_that_misleads(form):
     text = " ".join(FORMATS[form](RUN).split())
-    reason = "The estimate is too low on average, by 0.4 times its scatter; 0.25 is allowed."
+    reason = "The estimate is too low on average, by 0.4 times its own spread; 0.25 is allowed."
     for wanted in ("990 to 1010", reason, "rules out 66.5% or less", "damaged", "model is right"):
         assert wanted in text
     assert "truth" not in text

@@ -57,8 +57,9 @@ def test_corrected_intervals_allow_for_errors_that_outlast_the_noise_model():
     assert scatter > 1.2
 
 
-def test_a_short_record_says_that_it_cannot_show_its_scatter():
-    row = corrected_intervals(solved(times=TIMES[-200:]), params="s_a").loc["s_a"]
+@pytest.mark.parametrize("stray", [0, 1])
+def test_a_short_record_says_that_it_cannot_show_its_scatter(stray):
+    row = corrected_intervals(solved(times=TIMES[:stray].append(TIMES[-160:])), params="s_a").loc["s_a"]
     assert np.isnan(row.scatter)
     assert "under 5 years" in row.note
 
@@ -89,6 +90,8 @@ def test_a_baseline_from_before_the_noise_was_stored_is_compared_on_gaussian_noi
 def test_an_unknown_noise_is_refused(unequal):
     with pytest.raises(CalibError, match="gausian"):
         check_models(unequal, noise="gausian")
+    with pytest.raises(CalibError, match="without noise"):
+        check_models(unequal, noise=None)
 
 
 def test_a_well_whose_own_years_refute_its_errors_fails_without_twins():
@@ -112,6 +115,24 @@ def test_the_ghg_and_glg_of_a_well_with_skewed_noise_are_those_of_its_readings()
     assert ((table.low < table.measured) & (table.measured < table.high)).all()
 
 
+def test_monthly_readings_move_the_ghg_whatever_their_day():
+    times = pd.date_range("1990-03-01", "2001-06-01", unit="ns")
+    rows = [
+        corrected_intervals(solved(noise=skewed, times=times[times.day == day]), ["GHG"], params=[]).loc["GHG"]
+        for day in (14, 21)
+    ]
+    # This noise has a short upper tail, so the Gaussian GHG of the stated interval is too high.
+    assert all(row.estimate < (row.stated_low + row.stated_high) / 2 - 0.005 for row in rows)
+    assert np.isnan(rows[0].measured)
+
+
+def test_a_fit_on_its_bound_says_that_the_bound_cuts_its_interval_off():
+    model = solved("Exponential", times=TIMES)
+    model.set_parameter("s_a", initial=10, pmax=40)
+    model.solve(report=False)
+    assert corrected_intervals(model, params="s_a").note["s_a"].startswith("The best fit lies on its own bound")
+
+
 def test_a_model_without_evaporation_fails_however_wide_its_band():
     heads = solved("Linear", AR1(0.02, alpha=10), times=TIMES).observations()
     model = ps.Model(heads)
@@ -121,3 +142,4 @@ def test_a_model_without_evaporation_fails_however_wide_its_band():
     assert (found.verdict, found.lacks) == ("fail", "the residuals have seasons")
     assert found.explained == pytest.approx(model.stats.evp() / 100, abs=0.001)
     assert "such as evaporation" in found.message
+    assert "Mend the model before you report these: the residuals have seasons" in repr(corrected_intervals(model))
