@@ -14,6 +14,7 @@ from .studies.summarize import summarize as summarize
 from .studies.sweep import Sweep as Sweep
 from .studies.sweep import sweep as sweep
 from .synthetic.heads import Heads as Heads
+from .synthetic.model_heads import ModelHeads as ModelHeads
 from .synthetic.noise import AR1 as AR1
 from .synthetic.noise import ARMA11 as ARMA11
 from .synthetic.noise import White as White

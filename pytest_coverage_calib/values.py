@@ -25,6 +25,14 @@ class CalibError(ValueError):
     """A mistake in a check or its input. `tolerate=` never turns it into a failed fit."""
 
 
+class NotReproduced(CalibError):
+    """A stored model does not give its stored fit again. `clean` are its heads without noise, at its `optimum`."""
+
+    symptom: str
+    optimum: dict[str, float]
+    clean: Array
+
+
 class Spelling(NamedTuple):
     """How the user asks for things: with pytest's flags, or with the keywords of a call."""
 

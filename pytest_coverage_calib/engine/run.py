@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..values import CalibError
-from .judging.baseline import Recalibrated
+from ..values import CalibError, NotReproduced
+from .judging.baseline import Baseline, Recalibrated
 from .judging.check import Check, ReplicateRaised
 from .recording.alarms import Overdue
 from .result import CheckResult, Stored
@@ -58,6 +58,9 @@ class Job:
     with_plots: bool = False
     progress: Callable[[Check], None] = lambda check: None
 
+    def stored_baseline(self, link: Link) -> Baseline:
+        return baseline_file.loads(self.baseline.read(link), self.baseline.shown, self.settings.spelling)
+
 
 class Outcome(NamedTuple):
     """How a check ended. `raised` is a mistake or the body's own exception; `stop` is why it has no verdict."""
@@ -88,7 +91,7 @@ def run_check(job: Job, link: Link, make_fitter: MakeFitter) -> Steps[Outcome]:
     try:
         stored = None
         if known.mode == "baseline":
-            stored = baseline_file.loads(job.baseline.read(link), job.baseline.shown, job.settings.spelling)
+            stored = job.stored_baseline(link)
         anew = partial(Check, job.settings, stored, lenient=job.lenient, quick=job.quick)
         check = anew()
         known = replace(known, target=check.settings.target, tol=check.settings.tol, seed=check.settings.seed)
@@ -98,6 +101,8 @@ def run_check(job: Job, link: Link, make_fitter: MakeFitter) -> Steps[Outcome]:
                 stop = yield from owner.run(job.identity, job.inputs, lambda: figures(INTERRUPTED), shared=job.shared)
             except ReplicateRaised as event:
                 raised, known = _own_exception(event, fitter, known)
+                if stored and isinstance(raised, NotReproduced):
+                    raise stored.explained(raised, job.settings.spelling) from None
         if raised is None:
             result = figures(stop)
             if result.mode == "save" and result.verdict == "pass":

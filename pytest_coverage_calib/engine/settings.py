@@ -14,7 +14,7 @@ from ..text import listed
 from ..values import AS_FLAGS, Bias, CalibError, Spelling, Width, require_number
 from .column import Column
 
-DEFAULT_BIAS = 0.25
+DEFAULT_BIAS, SAVED_RUNS = 0.25, 1000
 # These change a replicate. The others only judge it, or say who runs it and when to stop.
 IN_THE_KEY = ("target", "seed", "params", "ignore", "tolerate", "timeout", "baseline", "levels", "joint")
 
@@ -34,6 +34,7 @@ class Settings:
     params: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
     runs: int | None = None
+    saved_runs: int = SAVED_RUNS
     seed: int = 0
     baseline: bool = False
     tolerate: tuple[type[Exception], ...] = ()
@@ -82,6 +83,7 @@ class Settings:
             params=None if params is None else _patterns("params", params),
             ignore=_patterns("ignore", keywords.get("ignore") or ()),
             runs=RUNS.optional("runs", keywords.get("runs")),
+            saved_runs=RUNS.require("saved_runs", keywords.get("saved_runs", SAVED_RUNS)),
             seed=SEED.require("seed", keywords.get("seed", 0)),
             baseline=_switch("baseline", keywords.get("baseline", False)),
             tolerate=_exceptions(keywords.get("tolerate") or ()),

@@ -57,17 +57,22 @@ def saved_by(model: Model) -> str:
     return str(model.file_info.get("pastas_version", version()))
 
 
-def _is_pastas_1() -> bool:
+def is_pastas_1() -> bool:
     return version().startswith("1.")
 
 
 def attach(model: Model, kind: str, *args: Any, **keywords: Any) -> None:
-    """Add a component, such as "StressModel" or "ArNoiseModel", to a model."""
+    """Add a component, such as "StressModel", "ArNoiseModel" or "Lmfit", to a model."""
     import pastas
 
-    component = getattr(pastas, kind)
-    if not _is_pastas_1():
+    is_solver = kind in ("LeastSquares", "Lmfit")
+    component = getattr(
+        pastas.solver if is_solver else pastas, "LmfitSolve" if kind == "Lmfit" and is_pastas_1() else kind
+    )
+    if not is_pastas_1():
         component(model, *args, **keywords)
+    elif is_solver:
+        model.add_solver(component(*args, **keywords))
     elif kind.endswith("NoiseModel"):
         model.add_noisemodel(component(*args, **keywords))
     elif kind.endswith("Transform"):
@@ -77,7 +82,7 @@ def attach(model: Model, kind: str, *args: Any, **keywords: Any) -> None:
 
 
 @contextmanager
-def _building() -> Iterator[None]:
+def building() -> Iterator[None]:
     """Hide the pandas 3 deprecations that Pastas trips as it builds a model: with -W error every run would fail."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=DeprecationWarning, module="pastas")
@@ -116,13 +121,13 @@ def is_sampled(model: Model) -> bool:
 
 def sampled_names(model: Model) -> list[str]:
     """The sampled parameters, in the order of the chain. Pastas 1 keeps the likelihood's parameters apart."""
-    apart = model.solver.parameters["vary"] if _is_pastas_1() else {}
+    apart = model.solver.parameters["vary"] if is_pastas_1() else {}
     return free_names(model) + [name for name, vary in apart.items() if vary]
 
 
 def chain_length(model: Model) -> dict[str, int]:
     """The keyword that gives `solve` the same number of steps. Pastas 2 remembers it."""
-    return {"steps": model.solver.sampler.iteration} if _is_pastas_1() else {}
+    return {"steps": model.solver.sampler.iteration} if is_pastas_1() else {}
 
 
 def on_bound(table: Any) -> Any:
@@ -160,16 +165,20 @@ def unsolved_copy(model: Model) -> Model:
     return copy
 
 
-@_building()
+@building()
+def set_heads(model: Model, heads: Any) -> None:
+    model.set_oseries(heads)
+    if is_pastas_1():  # It would give the old heads until the next solve.
+        model.oseries_calib = None
+
+
+@building()
 def copy_with_heads(model: Model, heads: Any) -> Model:
-    copy = deepcopy(model)
-    copy.set_oseries(heads)
-    if _is_pastas_1():  # It would give the old heads until the next solve.
-        copy.oseries_calib = None
+    set_heads(copy := deepcopy(model), heads)
     return copy
 
 
-@_building()
+@building()
 def new_model(head: Any, rain: Any, evap: Any, *, name: str, gamma: bool, freq: str) -> Model:
     import pastas
 
@@ -281,17 +290,27 @@ def solve_settings(model: Model) -> dict[str, Any]:
     All remember `freq`, and 2.x `freq_obs`. Passing those would trip a deprecation in pandas 3.
     """
     settings = model.settings
-    keys = ("tmin", "tmax", "freq_obs", "fit_constant") if _is_pastas_1() else ("tmin", "tmax", "fit_constant")
+    keys = ("tmin", "tmax", "freq_obs", "fit_constant") if is_pastas_1() else ("tmin", "tmax", "fit_constant")
     return {key: settings.get(key) for key in keys} | {"warmup": settings["warmup"].days}
 
 
 def move_window(model: Model, tmin: Any, tmax: Any, freq_obs: str | None) -> None:
     """Set the window and `freq_obs` of the next solve. No version has a public way to forget `freq_obs`."""
     model._settings.update(tmin=tmin, tmax=tmax, freq_obs=freq_obs)
-    if _is_pastas_1():  # Both keep the times of the last solve.
+    if is_pastas_1():  # Both keep the times of the last solve.
         model.oseries_calib = model.sim_index = None
     else:
         model.set_settings()
+
+
+def set_window(model: Model, settings: dict[str, Any]) -> None:
+    """Prepare a model to simulate as a solve with these keywords will. By default the window is that of its heads."""
+    window = {key: settings.get(key) for key in ("tmin", "tmax", "freq", "warmup", "freq_obs")}
+    if is_pastas_1():
+        model.initialize(**window)
+    else:
+        model.set_settings(**window | {"tmin": model.get_tmin(window["tmin"]), "tmax": model.get_tmax(window["tmax"])})
+        model._parameters = model.get_init_parameters()  # A transform's are missing until the first solve.
 
 
 def stresses_of(model: Model) -> list[Stress]:
@@ -300,7 +319,7 @@ def stresses_of(model: Model) -> list[Stress]:
             series, name, next((role for role in ("prec", "evap", "temp") if getattr(part, role, 0) is series), None)
         )
         for name, part in model.stressmodels.items()
-        for series in (part.stress if _is_pastas_1() else part.stresses)
+        for series in (part.stress if is_pastas_1() else part.stresses)
     ]
 
 

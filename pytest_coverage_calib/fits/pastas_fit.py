@@ -28,9 +28,9 @@ def choose_noise_model(choice: NoiseChoice, matching: pastas_api.NoiseModel) -> 
 
 
 def fit_pastas(data: HasModel, noise_model: NoiseChoice = "auto", **solve: Any) -> pastas_api.Model:
-    """Solve the model of `synthetic.heads` or `synthetic.like`, and return it.
+    """Solve the model of `synthetic.heads`, `synthetic.from_model` or `synthetic.like`, and return it.
 
-    By default the noise model is the one that matches the noise or, for a twin, the original's.
+    By default the noise model is the given model's own or, for `synthetic.heads`, the one that matches the noise.
     Other keywords go to `Model.solve`.
     """
     if not hasattr(data, "solve_settings"):

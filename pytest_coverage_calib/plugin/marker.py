@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import pytest
 
+from .options import OPTIONS
+
 if TYPE_CHECKING:
     from ..values import Bias, Width
 
@@ -23,6 +25,7 @@ class Keywords(TypedDict, total=False):
     params: str | Iterable[str]
     ignore: str | Iterable[str]
     runs: int | None
+    saved_runs: int
     seed: int
     baseline: bool
     tolerate: type[Exception] | Iterable[type[Exception]]
@@ -45,6 +48,14 @@ def marker_of(item: pytest.Item) -> pytest.Mark | None:
     if not isinstance(item, pytest.Function) or item.get_closest_marker(MARKER) is None:
         return None
     return next(mark for mark in _closest_first(item) if mark.name == MARKER)
+
+
+def keywords_of(item: pytest.Item) -> dict[str, Any]:
+    """Give a check's keywords, with those that the command line overrides."""
+    marker, options = marker_of(item), item.config.stash[OPTIONS]
+    assert marker
+    overrides = {"decide": options.decide, "baseline": options.against and options.against == "baseline"}
+    return {**marker.kwargs, **{name: value for name, value in overrides.items() if value is not None}}
 
 
 def _closest_first(item: pytest.Item) -> Iterator[pytest.Mark]:

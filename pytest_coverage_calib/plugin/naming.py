@@ -1,6 +1,8 @@
 """Names for a check that do not move with the root folder, and commands that select it."""
 
 import re
+import site
+import sys
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ from ..engine.storage.files import relative
 from ..limits import BASELINES
 from .options import OPTIONS
 from .shell import shell_join
+from .shipped import OWN_FOLDER
 
 MODEL_TEST = "calib_twin"
 
@@ -49,7 +52,7 @@ def stored_name(item: pytest.Item) -> str:
 
 
 def baseline_paths(item: pytest.Item) -> list[str]:
-    """Give the baseline's path from the root folder and, for a model, those where `check_models` may have put one."""
+    """Give the baseline's path from the root folder, and then the other paths at which one is read."""
     from ..studies.well_choice import baseline_by_name, baseline_by_place
 
     root, name = item.config.rootpath, _name_in_file(item)
@@ -58,8 +61,16 @@ def baseline_paths(item: pytest.Item) -> list[str]:
         own = baseline_by_place(root, model, str(item.stash[MODEL]))
         paths = [own, *(baseline_by_name(folder, model.name) for folder in own.parents[:2])]
     else:
-        paths = [baseline_by_name(item.path.parent / BASELINES / item.path.stem, name)]
+        folders = [root / BASELINES / module for module in _installed_name(item.path)]
+        paths = [baseline_by_name(one, name) for one in (*folders, item.path.parent / BASELINES / item.path.stem)]
     return [relative(path, root) for path in paths]
+
+
+def _installed_name(file: Path) -> list[str]:
+    """Give the dotted name of a test file that is installed, or that this package ships, and else nothing."""
+    homes = [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages()) if folder != sys.prefix]
+    homes = [OWN_FOLDER.parent] if file.is_relative_to(OWN_FOLDER) else homes
+    return [".".join(file.relative_to(home).with_suffix("").parts) for home in homes if file.is_relative_to(home)][:1]
 
 
 def as_seen_by_user(config: pytest.Config, from_root: str) -> str:
@@ -79,6 +90,7 @@ def command_for(item: pytest.Item) -> str:
         kept["quantities"] = options.models_quantities
         flags = [f"--calib-models-{name}={','.join(values)}" for name, values in kept.items() if values]
         return shell_join([*words, f"--calib-models={item.stash[MODEL]._replace(path=path)}", *flags, "-k", MODEL_TEST])
+    words += [f"--calib-against={options.against}"] if options.against else []
     module = getattr(getattr(item, "module", None), "__name__", "")
     if config.option.pyargs and any(f"{module}.".startswith(f"{name.partition('::')[0]}.") for name in config.args):
         words, path = [*words, "--pyargs"], module

@@ -20,6 +20,7 @@ _WITH_VALUES = {
     "max-time": ("SECONDS", "Stop after this time; unfinished checks fail as undecided"),
     "journal": ("FOLDER", "Where results are kept for --calib-resume (default: in pytest's cache)"),
     "progress": ("SECONDS", "Time between progress lines in a log; 0 turns progress off (default: 30)"),
+    "against": ("target|baseline", "Judge every check against this, whatever its marker says"),
     "models-against": ("target|baseline", "What to judge the stored models against (default: target)"),
     "models-tol": ("TOL", "The tolerance for the stored models (default: 0.05, and 0.03 against a baseline)"),
     "models-params": (
@@ -81,6 +82,7 @@ class Options:
     progress: float
     journal: str | None
     decide: str | None
+    against: str | None
     models: dict[str, list[str | None]]
     models_params: list[str]
     models_quantities: list[str]
@@ -100,6 +102,7 @@ class Options:
         random_seed = get.text("seed") == RANDOM
         progress = get.number("progress", limits.PAUSE)
         risks = {name: get.number(name, limits.RISK) for name in ("alpha", "beta")}
+        against, models_against = (get.choice(name, ("target", "baseline")) for name in ("against", "models-against"))
         options = cls(
             seed=None if random_seed else get.number("seed", limits.SEED, ", or random"),
             random_seed=random_seed,
@@ -112,12 +115,13 @@ class Options:
             progress=30.0 if progress is None else progress,
             journal=get.path("journal"),
             decide=get.choice("decide", limits.DECIDE),
+            against=against,
             models={},
             models_params=get.words("models-params"),
             models_quantities=get.words("models-quantities"),
             models_correct=get.switch("models-correct"),
             models_timeout=get.number("models-timeout", limits.SECONDS),
-            models_baseline=get.choice("models-against", ("target", "baseline")) == "baseline",
+            models_baseline=(against or models_against) == "baseline",
             models_tol=get.number("models-tol", limits.TOL),
             reports={kind: path for kind in REPORTS if (path := get.path(kind))},
             risks={name: risk for name, risk in risks.items() if risk},

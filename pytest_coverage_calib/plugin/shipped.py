@@ -9,11 +9,11 @@ from typing import Any
 
 import pytest
 
-_OWN_FOLDER = Path(__file__).parents[1]
+OWN_FOLDER = Path(__file__).parents[1]
 
 
 def _without_changing_the_path(node: pytest.Item | pytest.Collector) -> Generator[None, Any, Any]:
-    if not node.path.is_relative_to(_OWN_FOLDER):
+    if not node.path.is_relative_to(OWN_FOLDER):
         return (yield)
     usual, node.config.option.importmode = node.config.option.importmode, "importlib"
     try:

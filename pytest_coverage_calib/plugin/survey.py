@@ -8,7 +8,7 @@ import pytest
 from ..engine.storage.files import relative
 from ..limits import BASELINES, MODEL_BASELINES
 from .controller.session import Controller
-from .marker import marker_of
+from .marker import keywords_of, marker_of
 from .naming import MODEL, MODEL_TEST, as_seen_by_user, baseline_paths, identity
 from .options import OPTIONS
 
@@ -61,9 +61,14 @@ class Survey:
 
     def _unused(self, checks: list[pytest.Item]) -> list[str]:
         config = self._config
-        if self._partial or not self._baselines or config.getoption("lf", False):
+        if (
+            self._partial
+            or not self._baselines
+            or config.getoption("lf", False)
+            or config.stash[OPTIONS].against == "target"
+        ):
             return []
-        with_baselines = (item for item in checks if (mark := marker_of(item)) and mark.kwargs.get("baseline"))
+        with_baselines = (item for item in checks if keywords_of(item).get("baseline"))
         used = {path for item in with_baselines for path in baseline_paths(item)}
         found = (relative(path, config.rootpath) for path in self._baselines if self._was_looked_for(path))
         return sorted(as_seen_by_user(config, path) for path in found if path not in used)
@@ -76,6 +81,8 @@ class Survey:
                 MODEL_TEST in str(word) for word in config.invocation_params.args
             )
             return config.stash[OPTIONS].models_baseline and (not is_chosen or self._has_lost_its_model(baseline))
+        if "." in baseline.parent.name:  # It is an installed module's, which runs only when it is named.
+            return False
         module = baseline.parents[2] / f"{baseline.parent.name}.py"
         return not module.exists() or relative(module, config.rootpath) in self._collected
 

@@ -1,7 +1,8 @@
 """The one way in which a stored model is checked, by `check_models` and by pytest's --calib-models alike."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from operator import methodcaller
 
@@ -11,6 +12,7 @@ from ..engine.run import Job, MakeFitter, Outcome, run_check
 from ..engine.settings import IN_THE_KEY
 from ..engine.sharing.messages import Keep, Link, Recall
 from ..engine.sharing.steps import Steps
+from ..values import NotReproduced
 from ..wells.digest import digest_of
 from .well import Well
 from .well_result import RealHeads, completed, settings_for, settings_for_twins
@@ -23,13 +25,23 @@ def stages_of(well: Well) -> list[str]:
     return ["survey", "examine", "add_corrected"][: 3 if well.correct else 2]
 
 
+@contextmanager
+def _explained_by_its_baseline(job: Job, link: Link) -> Iterator[None]:
+    try:
+        yield
+    except NotReproduced as refusal:
+        if job.save or not job.settings.baseline or job.baseline.read(link) is None:
+            raise
+        raise job.stored_baseline(link).explained(refusal, job.settings.spelling) from None
+
+
 def look_at_real_heads(well: Well, job: Job, link: Link, stages: int) -> Steps[RealHeads | None]:
     """Go through the first stages, as far as the time allows. What they give is kept, so that none runs twice."""
     name = f"{job.identity} on its real heads"
     inputs = job.inputs and digest_of(job.inputs, [getattr(job.settings, keyword) for keyword in IN_THE_KEY])
     kept = link.ask(Recall(name, inputs))
     done, real = from_plain(json.loads(kept), tuple[int, RealHeads]) if kept else (0, None)
-    with suppress(Overdue):
+    with suppress(Overdue), _explained_by_its_baseline(job, link):
         for stage in stages_of(well)[done:stages]:
             done, real = done + 1, (yield methodcaller(stage, job.settings, real))
             link.ask(Keep(name, inputs, json.dumps(to_plain((done, real))).encode()))

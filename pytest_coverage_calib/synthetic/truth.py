@@ -23,3 +23,10 @@ class Truth(dict[str, float]):
     @property
     def knows_noise(self) -> bool:
         return self.noise is None or isinstance(self.noise, Process)
+
+
+def noise_truth(noise: Noise, noise_names: list[str], free: list[str]) -> dict[str, float]:
+    """Give the true parameters of a noise process, by the names of a model's noise model, unless it fixes them."""
+    own = {f"noise_{name.rpartition('_')[2]}": name for name in noise_names}
+    values = noise.truth if isinstance(noise, Process) else {}
+    return {own.get(name, name): value for name, value in values.items() if name not in own or own[name] in free}

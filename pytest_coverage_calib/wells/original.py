@@ -10,7 +10,7 @@ import pandas as pd
 from ..fits import pastas_api
 from ..stats.noise_shape import Shape
 from ..synthetic.series import between
-from ..values import Array, CalibError
+from ..values import Array, CalibError, NotReproduced
 from .reproduction import distances, is_negligible, lacks_stderr, optimum_difference, stderr_difference
 from .residual_noise import ResidualNoise, estimate_noise
 from .stated import require_solved, stated_by
@@ -121,7 +121,7 @@ class Original:
             if (refusal := self._refusal(model, settings)) is None:
                 return settings, model
             refusals.append(refusal)
-        raise CalibError(refusals[0])
+        raise refusals[0]
 
     def _without_effect(self, copy: pastas_api.Model) -> list[str]:
         """The parameters that a solve may leave anywhere, since the stored values give the copy the same heads."""
@@ -134,7 +134,7 @@ class Original:
         change = copy.residuals(put_back.to_numpy()) - residuals
         return names if is_negligible(change, residuals) else []
 
-    def _refusal(self, copy: pastas_api.Model, settings: dict[str, Any]) -> str | None:
+    def _refusal(self, copy: pastas_api.Model, settings: dict[str, Any]) -> NotReproduced | None:
         free = pastas_api.free_names(copy)
         stored, found = self._stored.loc[free], pastas_api.parameter_table(copy).loc[free]
         installed = pastas_api.version()
@@ -149,12 +149,17 @@ class Original:
             difference = stderr_difference(stored, pastas_api.parameter_table(again).loc[free], exact=exact)
         if not difference:
             return None
-        then = "when it was solved" if self._saved_by == installed else f"Pastas {self._saved_by}, which saved it"
-        return (
-            f"The stored {what} of {self.source} cannot be reproduced: solving it again on its own heads "
-            f"{difference}. Its twins would not test your fit. If it was solved with keywords that Pastas does not "
-            "keep (weights=, Lmfit's scale_covar=; on 1.x also loss=), pass them again in this call, as "
-            "solve={...}; with ArNoiseModel(norm=False) on 1.x, pass the model and not its file. Otherwise it was "
-            f"changed after solving, or the installed Pastas {installed} gives other results than {then}: if that "
-            "is meant, solve and save it again."
+        symptom = (
+            f"The stored {what} of {self.source} cannot be reproduced: solving it again on its own heads {difference}."
         )
+        then = "the one that solved it" if self._saved_by == installed else f"Pastas {self._saved_by}, which saved it"
+        refusal = NotReproduced(
+            f"{symptom} Its twins would not test your fit. Either the installed Pastas {installed} gives other results "
+            f"than {then}, or the model was changed after solving: if that is meant, solve and save it again. Or it "
+            "was solved with keywords that Pastas does not keep (weights=, Lmfit's scale_covar=; on 1.x also loss=): "
+            "pass them again in this call, as solve={...}. With ArNoiseModel(norm=False) on 1.x, pass the model and "
+            "not its file."
+        )
+        refusal.symptom, refusal.optimum = symptom, self.optimum.to_dict()
+        refusal.clean = (self.observed - copy.residuals(self.optimum.to_numpy())).dropna().to_numpy()
+        return refusal

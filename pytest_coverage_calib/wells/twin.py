@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..fits import pastas_api
-from ..fits.dates import unambiguous
 from ..fits.pastas_fit import NoiseChoice, choose_noise_model
+from ..synthetic.curves import TrueCurves
 from ..synthetic.global_random import stream
-from ..synthetic.noise import Noise, Process, check_noise
-from ..synthetic.truth import Truth
+from ..synthetic.noise import Noise, check_noise
+from ..synthetic.truth import Truth, noise_truth
 from ..values import Array, CalibError
 from .altered import Design
 from .derived import true_values
@@ -25,7 +25,7 @@ _RECORDS = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Twin:
+class Twin(TrueCurves):
     """One simulated record of a real model: its `head`, and the `truth` that it was made with."""
 
     truth: dict[str, float]
@@ -61,28 +61,6 @@ class Twin:
                 truth[name] += self._shift_of(one.extreme)
         return truth
 
-    def simulation(self, tmin: Any = None, tmax: Any = None) -> pd.Series:
-        """The truth for `ci_simulation`; by default from the first head to the last."""
-        tmin, tmax = unambiguous(tmin), unambiguous(tmax)
-        simulated = self._original.solved.simulate(self._original.optimum.to_numpy(), tmin=tmin, tmax=tmax)
-        return self._cut(simulated, tmin, tmax)
-
-    def contribution(self, name: str, tmin: Any = None, tmax: Any = None, **options: Any) -> pd.Series:
-        """The truth for `ci_contribution`."""
-        options |= {"tmin": unambiguous(tmin), "tmax": unambiguous(tmax), "p": self._parameters_of(name)}
-        return self._cut(self._original.solved.get_contribution(name, **options), tmin, tmax)
-
-    def step_response(self, name: str, cutoff: float = 0.95, **options: Any) -> pd.Series:
-        """The truth for `ci_step_response`, until it reaches `cutoff` of its end.
-
-        A band is as long as its own fit's response, so the far tail would often be missing.
-        """
-        response = self._original.solved.get_step_response(name, p=self._parameters_of(name), **options)
-        if not isinstance(response, pd.Series):
-            raise CalibError(f"The stress model {name!r} has no single step response. For a well, pass istress=.")
-        size = response.abs().to_numpy()
-        return response.iloc[: np.argmax(size >= cutoff * size[-1]) + 1]
-
     @property
     def held_out(self) -> pd.Series:
         """The truth for `prediction_interval`: noisy heads after the split, on the model's time grid."""
@@ -105,15 +83,9 @@ class Twin:
     def _earlier_end(self) -> pd.Timestamp | None:
         return self._fitted.earlier_end(len(self.head)) if len(self._later_noise) else None
 
-    def _cut(self, series: pd.Series, tmin: Any, tmax: Any) -> pd.Series:
-        first, last = self.head.index[[0, -1]]
-        return series.loc[first if tmin is None else None : last if tmax is None else None]
-
-    def _parameters_of(self, name: str) -> Array:
-        stresses = self._original.solved.stressmodels
-        if name not in stresses:
-            raise CalibError(f"The model has no stress model {name!r}. It has {', '.join(stresses)}.")
-        return np.asarray(self._original.optimum[stresses[name].parameters.index])
+    @property
+    def _made_by(self) -> tuple[pastas_api.Model, pd.Series]:
+        return self._original.solved, self._original.optimum
 
 
 def require_kind_of_noise(name: str) -> str:
@@ -140,11 +112,7 @@ def choose_noise(original: Original, choice: Any, *, at_other_times: bool = Fals
 def make_twin(design: Design, process: Any, noise: Array, split: Any, shaped: Any = None) -> Twin:
     original, fitted = design.source, design.fitted
     truth = {name: float(original.optimum[name]) for name in original.physical}
-    if isinstance(process, Process):
-        own_names = {f"noise_{name.rpartition('_')[2]}": name for name in original.noise_names}
-        for name, value in process.truth.items():
-            if name not in own_names or own_names[name] in original.free:
-                truth[own_names.get(name, name)] = value
+    truth |= noise_truth(process, original.noise_names, original.free)
     if split is not None and any(pastas_api.is_a(one, "ChangeModel") for one in original.solved.stressmodels.values()):
         raise CalibError(
             f"split={split!r} cannot be used with {original.source}: Pastas scales a ChangeModel's transition to the "

@@ -3,16 +3,18 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NotRequired, TypedDict, cast
 
 import numpy as np
 
 from ...stats.paired import Fits, Usual
 from ...text import listed
-from ...values import CalibError, Spelling
+from ...values import CalibError, NotReproduced, Spelling
 from ..column import Column
 from ..recording.batch import ROUNDING, Batch
-from ..recording.record import NO_NOTE, Fingerprint, Record
+from ..recording.fingerprint import Fingerprint, difference, fingerprint_of, how_heads_moved, rounded
+from ..recording.record import NO_NOTE, Note, Record
 from ..recording.replicate import DETAILED
 from ..settings import Settings
 from ..versions import main_versions
@@ -20,19 +22,9 @@ from .table import Table
 
 # Stored with the samples of twins. Those of a baseline without it ignored weights, and trusted the noise model.
 _TWIN_RECIPE = 2
-
-# In standard deviations of the noise. Pastas versions simulate a twin slightly differently.
-_DATA_TOLERANCE = {"points": 0, "level": 0.02, "swing": 0.02, "noise": 0.002, "draws": 0.01}
-_DATA_CAUSES = {
-    "points": "the number of points went from {old:g} to {new:g}",
-    "level": "the mean of the noise-free series went from {old:.6g} to {new:.6g} (other weather, times or parameters)",
-    "swing": (
-        "the spread of the noise-free series went from {old:.6g} to {new:.6g} (other weather, times or parameters)"
-    ),
-    "noise": "the size of the noise went from {old:.4g} to {new:.4g} (another noise level or process, or another "
-    "NumPy random stream)",
-    "draws": "the noise has other values (another noise process, or another NumPy random stream)",
-}
+_WHY_HEADS_MOVE = (
+    "Either Pastas now simulates otherwise, or the model's stresses, times or fixed parameters were edited."
+)
 
 
 class Sample(TypedDict):
@@ -61,6 +53,11 @@ class Baseline:
         for sample in samples:
             if "twin_recipe" in sample:
                 sample["twin_noise"] = settings.twin_noise
+        # Most checks simulate the same heads in every replicate, and need their shape only once.
+        for earlier, later in reversed([*pairwise(samples)]):
+            for first, again in zip(earlier["data"], later["data"], strict=False):
+                if first.get("shape") == again.get("shape"):
+                    again.pop("shape", None)
         fits = table.fits(slice(None), slice(None))
         return cls(check, settings.seed, settings.target, main_versions(), table.layout.columns, samples, fits)
 
@@ -151,9 +148,12 @@ class Baseline:
         note = table.notes.get(index, NO_NOTE)
         revisions = note.twin_revisions if "twin_recipe" not in then else None
         truths = [(name, old, now["truth"][name]) for name, old in then["truth"].items() if name in now["truth"]]
+        heads_moved = how_heads_moved(then["data"], now["data"], of_twins=bool(note.twins))
         for name, old, new in truths:
             position = self.positions[name]
             column = self.columns[position]
+            if heads_moved and _follows_the_heads(column, note):
+                continue
             # A computed truth moves in its last digits, and a band's with the version that simulates it.
             share = 0.02 if column.kind == "band" else 1e-3
             if not math.isclose(
@@ -169,13 +169,42 @@ class Baseline:
                         f"the target, and then store a new baseline with {settings.spelling.save}.{self._upgrades()}"
                     )
                 raise CalibError(f"The baseline is of another experiment: {moved}. {how_to_accept(settings.spelling)}")
-        if cause := _data_difference(then["data"], now["data"]):
+        if heads_moved:
+            raise CalibError(
+                f"The {heads_moved}, although the true parameters are the same. {_WHY_HEADS_MOVE}{self._upgrades()} "
+                + how_to_accept(settings.spelling)
+            )
+        if cause := difference(then["data"], now["data"]):
             if revisions:
                 raise _outdated(cause, revisions, settings.spelling)
             raise CalibError(
                 f"The synthetic data are no longer those of the baseline: {cause}.{self._upgrades()} "
                 + how_to_accept(settings.spelling)
             )
+
+    def explained(self, refusal: NotReproduced, spelling: Spelling) -> CalibError:
+        """Say why a model that was reproduced when this was saved no longer is, if it is the same model."""
+        then = next((sample for sample in self.samples if sample["truth"] and sample["data"]), None)
+        if not then or then["data"][0]["points"] != len(refusal.clean):
+            return refusal
+        truths = ((self.columns[self.positions[name]], value) for name, value in then["truth"].items())
+        pairs = [(value, refusal.optimum.get(column.short_name)) for column, value in truths if not column.nuisance]
+        if not (known := [(old, new) for old, new in pairs if new is not None]) or not np.allclose(
+            *np.transpose(known)
+        ):
+            return refusal
+        now = fingerprint_of(refusal.clean, np.zeros(len(refusal.clean)), with_shape=True)
+        if moved := how_heads_moved(then["data"], [now], of_twins=True):
+            cause = f"Its {moved}. {_WHY_HEADS_MOVE}"
+        elif "shape" in then["data"][0]:
+            cause = "Its noise-free heads are as they were, so Pastas now fits otherwise, or solve= has changed."
+        else:
+            cause = "So Pastas now simulates or fits otherwise, or solve= has changed."
+        return CalibError(
+            f"{refusal.symptom} It was reproduced when its baseline was saved, with the same parameters. {cause}"
+            f"{self._upgrades()} If that is meant, solve and save the model again, and store a new baseline with "
+            f"{spelling.save}."
+        )
 
     def _renamed(self, changes: dict[str, tuple[str, float]]) -> "Baseline":
         """Rename and rescale parameters. `changes` has the new name of a parameter, and the factor on its values."""
@@ -224,6 +253,11 @@ class Recalibrated(CalibError):
     pass
 
 
+def _follows_the_heads(column: Column, note: Note) -> bool:
+    """Tell whether a truth is computed from the heads, and so moves when they do."""
+    return column.kind == "band" or bool(note.stated and (column.nuisance or column.short_name not in note.stated))
+
+
 def how_to_accept(spelling: Spelling) -> str:
     return f"If that is meant, accept it with {spelling.save}."
 
@@ -241,24 +275,7 @@ def _sample(table: Table, index: int) -> Sample:
     note = table.notes.get(index, NO_NOTE)
     sample = Sample(
         # A band's mean truth is over the points that it has.
-        truth={
-            c.name: _rounded(t) for c, t, lacking in truths if not (math.isnan(t) or (c.kind == "band" and lacking))
-        },
-        data=[cast(Fingerprint, {name: _rounded(value) for name, value in draw.items()}) for draw in note.data],
+        truth={c.name: rounded(t) for c, t, lacking in truths if not (math.isnan(t) or (c.kind == "band" and lacking))},
+        data=[cast(Fingerprint, {name: rounded(value) for name, value in draw.items()}) for draw in note.data],
     )
     return {**sample, "twin_recipe": _TWIN_RECIPE} if note.twins else sample
-
-
-def _rounded(value: object) -> float:
-    return float(f"{value:.11g}")
-
-
-def _data_difference(then: list[Fingerprint], now: list[Fingerprint]) -> str | None:
-    if len(then) != len(now):
-        return f"a replicate drew {len(then)} series then, and draws {len(now)} now"
-    for old, new in cast(list[tuple[dict[str, float], ...]], zip(then, now, strict=True)):
-        unit = old["noise"] or old["swing"]
-        for name, tolerance in _DATA_TOLERANCE.items():
-            if not math.isclose(old[name], new[name], rel_tol=1e-9, abs_tol=tolerance * unit):
-                return _DATA_CAUSES[name].format(old=old[name], new=new[name])
-    return None

@@ -18,7 +18,6 @@ from .baseline import Baseline
 from .judge import Judge, refuse_before_first_fit
 from .table import Table
 
-SAVED_RUNS = 1000
 # What ignore= names may come only in some replicates.
 _WAIT_FOR_NAMES = 100
 
@@ -46,7 +45,7 @@ class Check:
             baseline.require_comparable(settings)
             settings = replace(settings, seed=baseline.seed, twin_noise=baseline.twin_noise)
         elif settings.baseline:
-            settings = replace(settings, runs=settings.runs or SAVED_RUNS)
+            settings = replace(settings, runs=settings.runs or settings.saved_runs)
         if settings.baseline or not lenient:
             refuse_before_first_fit(settings)
         self.settings, self.baseline, self._lenient = settings, baseline, lenient

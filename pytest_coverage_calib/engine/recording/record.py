@@ -6,6 +6,7 @@ from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 from msgspec import Struct, field
 
 from ...values import Array, Stated, TwinNote
+from .fingerprint import Fingerprint
 
 Value = TypeVar("Value")
 
@@ -31,16 +32,6 @@ LOST = Record(math.nan, math.nan, math.nan, math.nan, math.nan, covered=0.0, fai
 
 def take(records: Record[Array], index: Any) -> Record[Array]:
     return Record._make(values[index] for values in records)
-
-
-class Fingerprint(TypedDict):
-    """Summaries by which a baseline knows its data again, whatever happens to their last digits."""
-
-    points: float
-    level: float
-    swing: float
-    noise: float
-    draws: float
 
 
 class Draws(TypedDict):

@@ -10,11 +10,12 @@ from ...synthetic.noise import Noise, Process, check_noise, draw
 from ...synthetic.polynomial import Polynomial, declared_sigma, numbers
 from ...synthetic.truth import Truth
 from ...values import Array
-from .record import Fingerprint
+from .fingerprint import fingerprint_of
 from .replicate import Replicate
 
 if TYPE_CHECKING:
     from ...synthetic.heads import Heads
+    from ...synthetic.model_heads import ModelHeads
     from ...wells.twin import Twin
 
 
@@ -61,6 +62,32 @@ class Synthetic:
         if isinstance(noise, Process):
             return Heads(head, Truth(aquifer.recipe.truth | noise.truth, noise), aquifer, noise.noise_model)
         return Heads(head, Truth(aquifer.recipe.truth, noise), aquifer, None)
+
+    def from_model(
+        self,
+        model: Any,
+        truth: Mapping[str, float],
+        noise: Noise = None,
+        times: Any = None,
+        *,
+        solve: Mapping[str, Any] | None = None,
+    ) -> "ModelHeads":
+        """Simulate heads with any Pastas model, which need not be solved and is not changed.
+
+        `truth` has a value for each free parameter but the noise model's. A fixed one keeps the model's value, unless
+        `truth` has another. `times` are by default those of the model's own heads. `solve` has the keywords for every
+        solve; its `tmin`, `tmax`, `freq` and `warmup` hold for the simulation too.
+
+        The fit starts from the model's initial values. A constant that starts at the mean of the model's own heads, as
+        Pastas sets it, starts at that of the simulated ones.
+        """
+        from ...fits.pastas_names import renamings
+        from ...synthetic.model_heads import ModelHeads, true_model
+
+        true = true_model(model, truth, times, solve or {})
+        drawn = self._draw(noise, true.clean.index, true.clean.to_numpy(), by_pastas=True)
+        self._replicate.note.renamings += renamings(model) if self._replicate.is_detailed else []
+        return ModelHeads(true.clean + drawn, true.truth_under(noise), true, noise)
 
     def polynomial(self, coefficients: Any, x: Any, *, noise: Noise, sigma: Any = None) -> Polynomial:
         """Simulate noisy points of a polynomial, whose coefficients come highest power first.
@@ -128,7 +155,7 @@ class Synthetic:
             if isinstance(noise, str):
                 noise = source = process = noise_of_likelihood(drawn_truth, original.source)
         clean = design.source.clean
-        drawn = self._draw(source, clean.index, clean.to_numpy())
+        drawn = self._draw(source, clean.index, clean.to_numpy(), by_pastas=True)
         if add is not None:  # After the noise, which so stays that of the plain twin.
             rng = self._replicate.data_rng() if callable(add) else np.random.default_rng(0)
             added = draw(addition(add), rng, clean.index, "add=")
@@ -146,18 +173,12 @@ class Synthetic:
         is_shaped = isinstance(noise, str) and noise == "own" and any(one is not None for one in original.noise_shape)
         return make_twin(design, process, drawn, split, source if is_shaped else None)
 
-    def _draw(self, process: Noise, times: Any, clean: Array) -> Array:
+    def _draw(self, process: Noise, times: Any, clean: Array, *, by_pastas: bool = False) -> Array:
         check_noise(process)
         noise = np.zeros(len(clean)) if process is None else draw(process, self._replicate.data_rng(), times)
-        self._describe(clean, noise)
+        self._describe(clean, noise, by_pastas=by_pastas)
         return noise
 
-    def _describe(self, clean: Array, noise: Array) -> None:
+    def _describe(self, clean: Array, noise: Array, *, by_pastas: bool = False) -> None:
         if self._replicate.is_detailed and len(noise):
-            self._replicate.note.data.append(_fingerprint(clean, noise))
-
-
-def _fingerprint(clean: Array, noise: Array) -> Fingerprint:
-    weights = np.cos(np.arange(len(noise)) ** 2.0) / np.sqrt(len(noise))
-    size, draws = float(np.sqrt(np.mean(noise**2))), float(noise @ weights)
-    return Fingerprint(points=len(noise), level=float(clean.mean()), swing=float(clean.std()), noise=size, draws=draws)
+            self._replicate.note.data.append(fingerprint_of(clean, noise, with_shape=by_pastas))

@@ -11,6 +11,7 @@ from ...synthetic.global_random import REPLAYS, stream
 from ...values import Array
 from ..judging.check import Check
 from ..recording.batch import Batch
+from ..recording.fingerprint import how_heads_moved
 from ..recording.record import NO_NOTE
 from .messages import Opened
 
@@ -88,7 +89,12 @@ class Replays:
         then = stored.only(now.start)
         has_read_index = self._check.table.first_to_read_index < self._check.table.size
         begins_to_read_index = now.notes.get(0, NO_NOTE).read_index and not has_read_index and self._check.done
-        if not then.starts_like(now) or _names(then) != _names(now) or begins_to_read_index:
+        if (
+            not then.starts_like(now)
+            or _names(then) != _names(now)
+            or _has_other_data(then, now)
+            or begins_to_read_index
+        ):
             raise Stale(f"replicate {now.start} now gives another result, so the data or the code differ")
         self.confirmed += 1
 
@@ -111,6 +117,12 @@ class Replays:
             if self._check.judge.ruling in ("fail", "undecided")
             else order[~np.isin(order, list(self._timed_out))]
         )
+
+
+def _has_other_data(then: Batch, now: Batch) -> bool:
+    """Compare the heads themselves: a fault in Pastas' simulation can move them and leave the fit as it was."""
+    old, new = (batch.notes.get(0, NO_NOTE) for batch in (then, now))
+    return bool(how_heads_moved(old.data, new.data, of_twins=False))
 
 
 def _names(batch: Batch) -> set[str]:

@@ -16,7 +16,7 @@ from ...engine.settings import Settings
 from ...engine.sharing.fitter import Fitter
 from ...engine.sharing.messages import Link
 from ...values import CalibError
-from ..marker import marker_of
+from ..marker import keywords_of, marker_of
 from ..options import OPTIONS
 from .body import body_of
 
@@ -34,9 +34,7 @@ def settings_of(item: pytest.Item) -> Settings:
         raise CalibError(
             f"coverage_check takes keywords only, but got {marker.args[0]!r}. Write target={marker.args[0]!r}."
         )
-    settings = Settings.parse(
-        {**marker.kwargs, **({"decide": options.decide} if options.decide else {})}, **options.risks
-    )
+    settings = Settings.parse(keywords_of(item), **options.risks)
     if settings.baseline and not options.save:
         return settings
     return replace(
