@@ -117,6 +117,12 @@ def test_a_pastastore(project, example, well):
     assert "holds a model without its series" in result.text
 
 
+@pytest.mark.slow
+def test_an_atlas_of_your_own_and_heads_from_any_model(project, example):
+    project.run(example("test_my_atlas.py"), "--calib-against=target").assert_outcomes(passed=2)
+    assert re.search(r"well_A .* well_b ", project.run(example("test_pumped.py"), "--calib-replay=0").text)
+
+
 def test_any_band_against_real_heads(project, example):
     days = pd.date_range("2015", "2019-12-31", name="date")
     heads = np.random.default_rng(0).normal(size=len(days))

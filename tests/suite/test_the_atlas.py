@@ -1,0 +1,67 @@
+"""The shipped atlas, as a maintainer of Pastas runs it."""
+
+import os
+import shutil
+from pathlib import Path
+
+import mutations
+import pastas as ps
+import pytest
+
+from pytest_coverage_calib.atlas.components import lacking_in
+from pytest_coverage_calib.atlas.table import ATLAS
+
+pytestmark = pytest.mark.pastas
+RUN = ["--pyargs", "pytest_coverage_calib.atlas"]
+
+
+@pytest.mark.slow
+def test_every_entry_recovers_its_truth_and_none_is_lacking(project):
+    outcomes = project.run(*RUN, "-m", "not coverage_check", "-W", "error", fresh=True).parseoutcomes()
+    on_pastas_1 = sum(entry.needs_pastas_2 for entry in ATLAS.values()) * ps.__version__.startswith("1.")
+    assert (outcomes["passed"], outcomes.get("skipped", 0)) == (len(ATLAS) + 1 - on_pastas_1, on_pastas_1)
+
+
+def test_a_new_component_or_band_is_named(monkeypatch):
+    monkeypatch.setattr(ps.rfunc, "Novel", type("Novel", (ps.Gamma,), {"__module__": "pastas.rfunc"}), raising=False)
+    monkeypatch.setattr(ps.solver.LeastSquares, "ci_novel", lambda solver: None, raising=False)
+    without_peterson = {name: entry for name, entry in ATLAS.items() if name != "Peterson"}
+    assert lacking_in(without_peterson) == ["Novel", "Peterson", "ci_novel"]
+
+
+@pytest.mark.slow
+def test_saved_in_the_root_folder_it_passes_quickly_and_fails_a_fault_that_cancels(project, monkeypatch):
+    chosen = [*RUN, "-k", "test_intervals and LinearTrend"]
+    project.run(*chosen, "--calib-save", "-n2").assert_outcomes(passed=1)
+    (stored,) = project.path.glob("calib_baselines/*/*")
+    assert stored.parent.name == "pytest_coverage_calib.atlas.test_atlas"
+    (check,) = project.run(*chosen, "--calib-quick", fresh=True).checks
+    assert (check["verdict"], check["quick"]) == ("pass", True)
+    assert "No test uses" not in project.write("def test_other(): pass").run().text
+
+    faulty = shutil.copytree(Path(ps.__file__).parent, project.path / "faulty" / "pastas") / "stressmodels.py"
+    faulty.write_text(faulty.read_text("utf-8").replace("cumsum() * p[0]", "cumsum() * p[0] + 0.01"), "utf-8")
+    monkeypatch.setenv("PYTHONPATH", str(faulty.parents[1]), prepend=os.pathsep)
+    result = project.run(*chosen, "--calib-quick", fresh=True)
+    result.assert_outcomes(failed=1)
+    assert "noise-free heads moved by about 0.01" in result.text
+
+
+@pytest.mark.long
+@pytest.mark.timeout(7200)
+def test_healthy_pastas_meets_the_target(project):
+    project.pytester.runpytest_subprocess("-n2", *RUN, "--calib-against=target").assert_outcomes(
+        passed=2 * len(ATLAS) + 1
+    )
+
+
+def test_each_mechanical_fault_changes_one_line_into_valid_code(tmp_path):
+    source = "def f(x, y=0.5):\n    x += 1\n    return -x * y if x > 2 else x\n"
+    (tmp_path / "a.py").write_text(source)
+    results = set()
+    for fault, _ in list(mutations.faults_in(tmp_path, "a.py", {("a.py", 2), ("a.py", 3)})):
+        (tmp_path / "a.py").write_text(source)
+        fault.plant(tmp_path)
+        exec((tmp_path / "a.py").read_text(), scope := {})
+        results.add(scope["f"](2))
+    assert results == {-1.2, 1, -2, 1.5, -6, 3}
