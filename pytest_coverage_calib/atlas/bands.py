@@ -45,6 +45,15 @@ def forecast(fit: Model, data: ModelHeads, with_noise: WithNoise) -> Judged:
     return _forecast(fit, post_process=False), with_noise(data.simulation(**_AHEAD))
 
 
+def forecast_post_process(fit: Model, data: ModelHeads, with_noise: WithNoise) -> Judged:
+    """The same for a forecast that starts from the last residual. So its true heads go on from the last noise."""
+    last = data.head.index[-1]
+    heads = with_noise(data.simulation(tmin=last, tmax=_AHEAD["tmax"]))
+    fading = np.exp(-(heads.index - last).days / data.truth.get("noise_alpha", 1))
+    heads += (data.head[last] - heads[last]) * fading
+    return _forecast(fit, post_process=True), heads.loc[_AHEAD["tmin"] :]
+
+
 def _forecast(fit: Model, *, post_process: bool) -> pd.DataFrame:
     rain = RAIN[_AHEAD["tmin"] : _AHEAD["tmax"]].to_frame()
     draws = fit.solver.get_parameter_sample(n=5)

@@ -199,6 +199,10 @@ BANDS = {
     "ci_block_response": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_block_response),
     "prediction_interval": Entry(WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10), band=bands.prediction_interval),
     "forecast": Entry(PLAIN, PLAIN_TRUTH, band=bands.forecast),
+    # Without freq_obs its variance is NaN.
+    "forecast-post_process": Entry(
+        WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10), solve={"freq_obs": "7D"}, band=bands.forecast_post_process
+    ),
 }
 
 ATLAS = RESPONSES | STRESS_MODELS | RECHARGE_MODELS | NOISE_MODELS | SOLVERS | RECORDS | BANDS
