@@ -63,5 +63,5 @@ def test_each_mechanical_fault_changes_one_line_into_valid_code(tmp_path):
         (tmp_path / "a.py").write_text(source)
         fault.plant(tmp_path)
         exec((tmp_path / "a.py").read_text(), scope := {})
-        results.add(scope["f"](2))
+        results.add(round(scope["f"](2), 9))
     assert results == {-1.2, 1, -2, 1.5, -6, 3}
