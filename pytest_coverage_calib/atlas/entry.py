@@ -70,7 +70,7 @@ class Entry:
     @cached_property
     def model(self) -> pastas_api.Model:
         heads = pd.Series(self.level + np.sin(np.arange(len(self.times))), self.times, name="head")
-        with pastas_api.building():
+        with pastas_api.without_deprecations():
             model = ps.Model(heads, **self.model_keywords)
             for part in self.parts:
                 part.add_to(model)
@@ -81,6 +81,7 @@ class Entry:
             model.set_parameter(name, initial=value, vary=False)
         return model
 
+    @pastas_api.without_deprecations()
     def record(self, calib: Calib, synthetic: Synthetic) -> None:
         """Run one replicate of its check."""
         data = self.heads(synthetic, self.noise)
@@ -92,6 +93,7 @@ class Entry:
                 "band", *self.band(fit, data, lambda clean: clean + synthetic.noise(self.noise, clean.index))
             )
 
+    @pastas_api.without_deprecations()
     def assert_recovers(self, synthetic: Synthetic) -> None:
         """Assert that heads without noise give the truth back, and that a band then closes on its true curve."""
         data = self.heads(synthetic, None)

@@ -82,8 +82,8 @@ def attach(model: Model, kind: str, *args: Any, **keywords: Any) -> None:
 
 
 @contextmanager
-def building() -> Iterator[None]:
-    """Hide the pandas 3 deprecations that Pastas trips as it builds a model: with -W error every run would fail."""
+def without_deprecations() -> Iterator[None]:
+    """Hide the pandas 3 deprecations that Pastas trips: with -W error every run would fail."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=DeprecationWarning, module="pastas")
         yield
@@ -165,20 +165,20 @@ def unsolved_copy(model: Model) -> Model:
     return copy
 
 
-@building()
+@without_deprecations()
 def set_heads(model: Model, heads: Any) -> None:
     model.set_oseries(heads)
     if is_pastas_1():  # It would give the old heads until the next solve.
         model.oseries_calib = None
 
 
-@building()
+@without_deprecations()
 def copy_with_heads(model: Model, heads: Any) -> Model:
     set_heads(copy := deepcopy(model), heads)
     return copy
 
 
-@building()
+@without_deprecations()
 def new_model(head: Any, rain: Any, evap: Any, *, name: str, gamma: bool, freq: str) -> Model:
     import pastas
 
