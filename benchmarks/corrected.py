@@ -1,4 +1,4 @@
-"""Do corrected intervals hold what they claim, and what do they cost? It prints the tables of docs/validation.md.
+"""Do corrected intervals hold what they claim, and what do they cost?
 
 python benchmarks/corrected.py DATA [nested] [pooled] [bootstrap] [cost] [NAME=RECORDS ...]
 """
