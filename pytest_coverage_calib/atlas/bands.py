@@ -27,17 +27,17 @@ def ci_contribution(fit: Model, data: ModelHeads, with_noise: WithNoise) -> Judg
     return fit.solver.ci_contribution("rain", n=DRAWS), data.contribution("rain")
 
 
-def ci_step_response(fit: Model, data: ModelHeads, with_noise: WithNoise) -> Judged:
-    return fit.solver.ci_step_response("rain", n=DRAWS), data.step_response("rain")
+def ci_step_response(fit: Model, data: ModelHeads, with_noise: WithNoise, **level: float) -> Judged:
+    return fit.solver.ci_step_response("rain", n=DRAWS, **level), data.step_response("rain")
 
 
 def ci_block_response(fit: Model, data: ModelHeads, with_noise: WithNoise) -> Judged:
     return fit.solver.ci_block_response("rain", n=DRAWS), data.block_response("rain")
 
 
-def prediction_interval(fit: Model, data: ModelHeads, with_noise: WithNoise) -> Judged:
+def prediction_interval(fit: Model, data: ModelHeads, with_noise: WithNoise, **level: float) -> Judged:
     year = {"tmin": "1994-01-01", "tmax": "1994-12-31"}
-    return fit.solver.prediction_interval(n=DRAWS, **year), with_noise(data.simulation(**year))
+    return fit.solver.prediction_interval(n=DRAWS, **year, **level), with_noise(data.simulation(**year))
 
 
 def forecast(fit: Model, data: ModelHeads, with_noise: WithNoise) -> Judged:

@@ -21,11 +21,13 @@ from ..fits.recovery import assert_recovers
 from ..plugin.marker import coverage_check
 from ..synthetic.model_heads import ModelHeads
 from ..synthetic.noise import Noise, White
-from ..values import STRAYED_SOLVE
+from ..text import listed
+from ..values import STRAYED_SOLVE, CalibError
 from .series import WEEKLY
 
 _RECOVERED_WITHIN = 1e-3
-# A comparison needs 101 runs if nothing changed, and a few more if an interval's end rounds the other way.
+_SOLVERS = ("LeastSquares", "Lmfit")
+# A comparison needs about 100 runs if nothing changed, and half as many again for a fit that ends elsewhere.
 _SAVED_RUNS = 150
 # Four years of heads are few, so right intervals fall a point or so short, and estimates have some bias.
 _ALLOWED, _BIAS = (0.9, 0.99), 0.4
@@ -34,12 +36,19 @@ Band = Callable[[pastas_api.Model, ModelHeads, Callable[[pd.Series], pd.Series]]
 
 
 class Part:
-    """A component of a model: the name of Pastas' class, and its arguments without the model."""
+    """A component of a model: one of Pastas' classes or its name, and its arguments without the model."""
 
-    def __init__(self, kind: str, *args: Any, **keywords: Any) -> None:
-        self.kind, self.args, self.keywords = kind, args, keywords
+    def __init__(self, kind: str | type, *args: Any, **keywords: Any) -> None:
+        self.kind, self.args, self.keywords = str(getattr(kind, "__name__", kind)), args, keywords
 
     def add_to(self, model: pastas_api.Model) -> None:
+        if self.kind not in _SOLVERS and not (
+            hasattr(ps, self.kind) and self.kind.endswith(("Model", "Trend", "Transform"))
+        ):
+            raise CalibError(
+                f"Part({self.kind!r}) is none of Pastas' stress models, noise models, transforms or solvers. Name one, "
+                "such as 'StressModel'; a response function is one of its arguments."
+            )
         # Pastas changes the response functions and series that it is given.
         pastas_api.attach(model, self.kind, *deepcopy(self.args), **deepcopy(self.keywords))
 
@@ -48,7 +57,7 @@ class Part:
 class Entry:
     """A model's `parts`, and the `truth` of its parameters by their names in Pastas 2."""
 
-    parts: Sequence[Part]
+    parts: Sequence[Part] | Part
     truth: Mapping[str, float]
     noise: Noise = field(default=White(0.01))
     times: pd.DatetimeIndex = field(default_factory=lambda: WEEKLY)
@@ -56,7 +65,7 @@ class Entry:
     """The true constant, if the model has one. Some start values and bounds follow from heads within 1 of it."""
     start: Mapping[str, float] = field(default_factory=dict)
     """Initial values, where Pastas' own do not lead to the truth."""
-    fixed: Sequence[str] = ()
+    fixed: Sequence[str] | str = ()
     """Globs of the parameters that are fixed at their truth."""
     model_keywords: Mapping[str, Any] = field(default_factory=dict)
     solve: Mapping[str, Any] = field(default_factory=dict)
@@ -72,14 +81,26 @@ class Entry:
         heads = pd.Series(self.level + np.sin(np.arange(len(self.times))), self.times, name="head")
         with pastas_api.without_deprecations():
             model = ps.Model(heads, **self.model_keywords)
-            for part in self.parts:
+            for part in [self.parts] if isinstance(self.parts, Part) else self.parts:
                 part.add_to(model)
-        fixed = {name: value for name, value in self.truth.items() if any(fnmatchcase(name, one) for one in self.fixed)}
-        for name, value in _as_installed(model, self.start).items():
-            model.set_parameter(name, initial=value)
-        for name, value in _as_installed(model, fixed).items():
-            model.set_parameter(name, initial=value, vary=False)
+        for keyword, values in {"start": self.start, "fixed": self._fixed_values()}.items():
+            for name, value in _as_installed(model, values).items():
+                if name not in (names := list(model.parameters.index)):
+                    raise CalibError(
+                        f"{keyword}= names {name}, but the model has {listed(names, 40)}. Make them agree."
+                    )
+                model.set_parameter(name, initial=value, vary=False if keyword == "fixed" else None)
         return model
+
+    def _fixed_values(self) -> dict[str, float]:
+        found: dict[str, float] = {}
+        for pattern in [self.fixed] if isinstance(self.fixed, str) else self.fixed:
+            if not (matched := {name: value for name, value in self.truth.items() if fnmatchcase(name, pattern)}):
+                raise CalibError(
+                    f"{pattern!r} in fixed= matches nothing. The truth has {listed(list(self.truth), 40)}."
+                )
+            found |= matched
+        return found
 
     @pastas_api.without_deprecations()
     def record(self, calib: Calib, synthetic: Synthetic) -> None:
@@ -131,6 +152,10 @@ def _skips(entry: Entry) -> list[pytest.MarkDecorator]:
 
 def _keywords_of(entry: Entry) -> dict[str, Any]:
     usual = {"baseline": True, "saved_runs": _SAVED_RUNS, "bias": _BIAS, "tolerate": STRAYED_SOLVE}
+    if entry.band is None:
+        # Estimates and widths are compared, and they settle the coverage. Comparing that too would leave so few runs
+        # undecided whenever one interval's end crosses the truth.
+        usual["tol"] = None
     return {**usual, **entry.check, "expect": {"*": _ALLOWED, **entry.check.get("expect", {})}}
 
 

@@ -1,5 +1,7 @@
 """The atlas: a small model for each part of Pastas. docs/atlas.md has their coverage, and the reason for each range."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pastas as ps
@@ -186,17 +188,25 @@ RECORDS = {
     ),
     "tmin-tmax": Entry(PLAIN, PLAIN_TRUTH, solve={"tmin": "1990-07-01", "tmax": "1993-03-01"}),
     "default-warmup": Entry([rain(ps.Exponential(), LONG_RAIN)], of("rain", A=0.9, a=610.0), solve={"warmup": None}),
-    "weights": Entry(PLAIN, PLAIN_TRUTH, lambda rng, times: rng.normal(0, 0.01 / WEIGHTS), solve={"weights": WEIGHTS}),
+    # A head without a weight has 1.
+    "weights": Entry(
+        PLAIN, PLAIN_TRUTH, lambda rng, times: rng.normal(0, 0.01 / WEIGHTS), solve={"weights": WEIGHTS[WEIGHTS < 1]}
+    ),
     "few-heads": Entry(PLAIN, PLAIN_TRUTH, times=WEEKLY[::14], check={"expect": {"*": (0.88, 0.98)}}),
     "fixed-parameters": Entry([rain(ps.Gamma())], of("rain", **SHAPES["Gamma"]), fixed=["rain_n"]),
     "fit_constant=False": Entry(PLAIN, PLAIN_TRUTH, solve={"fit_constant": False}),
 }
 
+AT_80 = {"target": 0.8, "tol": 0.05, "expect": {"*": (0.72, 0.87)}}
 BANDS = {
     "ci_simulation": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_simulation),
     "ci_contribution": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_contribution),
     "ci_step_response": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_step_response),
     "ci_block_response": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_block_response),
+    "ci_step_response-80%": Entry(PLAIN, PLAIN_TRUTH, band=partial(bands.ci_step_response, alpha=0.2), check=AT_80),
+    "prediction_interval-80%": Entry(
+        PLAIN, PLAIN_TRUTH, band=partial(bands.prediction_interval, alpha=0.2), check=AT_80
+    ),
     "prediction_interval": Entry(WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10), band=bands.prediction_interval),
     "forecast": Entry(PLAIN, PLAIN_TRUTH, band=bands.forecast),
     # Without freq_obs its variance is NaN.

@@ -1,5 +1,6 @@
 """The one way from a body to a result: in one process, on xdist's workers or on an executor."""
 
+import contextlib
 import os
 import time
 import traceback
@@ -23,7 +24,7 @@ from .sharing.owner import KilledInterpreter, Owner
 from .sharing.steps import Steps
 from .storage import baseline_file
 
-_OWN_FOLDER = f"{Path(__file__).parents[1]}{os.sep}"
+_NOT_USERS = f"{Path(__file__).parents[1]}{os.sep}", contextlib.__file__
 
 
 class BaselinePlace(NamedTuple):
@@ -134,8 +135,6 @@ def _own_exception(event: ReplicateRaised, fitter: Fitter, known: CheckResult) -
     error.add_note(known.whereabouts(event.index))
     if not isinstance(error, CalibError):
         return error, failed
-    frames = (
-        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_OWN_FOLDER)
-    )
+    frames = (frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_NOT_USERS))
     place = next((f"\nAt {Path(frame.filename).name}:{frame.lineno}." for frame in frames), "")
     return error, replace(known, error=f"{error}{place}", error_in=event.index or None)

@@ -58,7 +58,7 @@ def reduce_band(name: str, band: Any, truth: Any, level: float, stretches: Mappi
     true_values, low, high = true_values[order], low[order], high[order]
     present = np.isfinite(low) & np.isfinite(high)
     if (present & (low > high)).any():
-        raise CalibError(f"The first column of the band {name} lies above the second. Put the lower limit first.")
+        raise CalibError(f"In the band {name!r}, the first column lies above the second. Put the lower limit first.")
     covered = present & (low <= true_values) & (true_values <= high)
     true_values, low, high = (np.where(present, values, 0) for values in (true_values, low, high))
     points = np.array([true_values, low, high, np.abs(true_values - low / 2 - high / 2), covered, present])

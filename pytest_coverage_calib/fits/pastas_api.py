@@ -3,11 +3,13 @@
 import logging
 import re
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .bounds import is_on_bound
@@ -87,6 +89,15 @@ def without_deprecations() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=DeprecationWarning, module="pastas")
         yield
+
+
+def with_place(error: Exception) -> str:
+    """Show an exception with the last line of Pastas that ran, for those who have just changed it."""
+    import pastas
+
+    home = Path(pastas.__file__).parent
+    own = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename).is_relative_to(home)]
+    return repr(error) + "".join(f" at {Path(frame.filename).name}:{frame.lineno}" for frame in own[-1:])
 
 
 def contents(model: Model) -> list[Any]:

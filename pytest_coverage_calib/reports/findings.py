@@ -97,7 +97,10 @@ def _far_ends(result: CheckResult) -> list[str]:
 def _too_few(result: CheckResult) -> str:
     open_names = listed([one.name for one in result.parameters if one.unsettled]) or "the share of failed fits"
     if result.mode == "baseline":
-        remedy = f"Store a longer baseline with {result.spelling.save} {result.spelling.runs}, or widen tol=."
+        remedy = (
+            f"Store a longer baseline with {result.spelling.save} {result.spelling.runs}, on the code as it was "
+            "before the change, or widen tol=."
+        )
     elif result.runs < result.cap:
         remedy = f"Leave runs= out to run as few as needed, or raise it to {result.cap}."
     else:

@@ -87,30 +87,43 @@ def true_model(model: Any, truth: Any, times: Any, solve: Mapping[str, Any]) -> 
     settings |= solve
     for end in ("tmin", "tmax"):
         unambiguous(settings.get(end))
-    with _in_pastas(model, index):
+    with _in_pastas(index):
         copy = pastas_api.unsolved_copy(model)
         pastas_api.set_heads(copy, pd.Series(0.0, index, name="head"))
         pastas_api.set_window(copy, settings)
+    _require_stresses_at(copy, index)
     table = pastas_api.parameter_table(copy)
     left_out = [] if settings.get("fit_constant", True) else _constant_of(copy)
     free = [name for name in pastas_api.free_names(copy) if name not in left_out]
-    values = _true_values(model, table, truth, [*pastas_api.physical_names(copy), *left_out])
-    with _in_pastas(model, index):
+    values = _true_values(table, truth, [*pastas_api.physical_names(copy), *left_out])
+    with _in_pastas(index):
         clean = _heads_of(copy, values, index)
     starts = [table.at[name, "initial"] for name in _constant_of(copy) if name in free]
     return TrueModel(copy, values, free, settings, clean, any(math.isclose(one, own_heads.mean()) for one in starts))
 
 
 @contextmanager
-def _in_pastas(model: pastas_api.Model, times: pd.DatetimeIndex) -> Iterator[None]:
+def _in_pastas(times: pd.DatetimeIndex) -> Iterator[None]:
     try:
         with pastas_api.quietly():
             yield
     except Exception as error:  # Pastas raises plain ones.
         raise CalibError(
-            f"Pastas cannot simulate the model {model.name!r} from {times[0]:%Y-%m-%d} to {times[-1]:%Y-%m-%d} "
-            f"({error!r}). Check its stresses, times= and the truth."
+            f"Pastas cannot simulate the model from {times[0]:%Y-%m-%d} to {times[-1]:%Y-%m-%d} "
+            f"({pastas_api.with_place(error)}). Check its stresses, times= and the truth. If they used to work, look "
+            "for a change in Pastas."
         ) from error
+
+
+def _require_stresses_at(model: pastas_api.Model, times: pd.DatetimeIndex) -> None:
+    """Refuse a stress of other years. Pastas would fill these with a constant, whose effect no fit can find."""
+    for stress in pastas_api.stresses_of(model):
+        first, last = stress.series.series_original.index[[0, -1]]
+        if first > times[-1] or last < times[0] - model.settings["warmup"]:
+            raise CalibError(
+                f"A stress of {stress.stress_model} runs from {first:%Y-%m-%d} to {last:%Y-%m-%d}, so it cannot move "
+                f"heads from {times[0]:%Y-%m-%d} to {times[-1]:%Y-%m-%d}. Choose times= inside its years."
+            )
 
 
 def _constant_of(model: pastas_api.Model) -> list[str]:
@@ -129,14 +142,13 @@ def _heads_of(model: pastas_api.Model, values: pd.Series, times: pd.DatetimeInde
     return heads
 
 
-def _true_values(model: pastas_api.Model, table: pd.DataFrame, truth: Any, needed: list[str]) -> pd.Series:
+def _true_values(table: pd.DataFrame, truth: Any, needed: list[str]) -> pd.Series:
     if not isinstance(truth, Mapping | pd.Series):
         raise CalibError(f"truth={truth!r:.60} cannot be used: write {{name: value}} for {listed(needed, 40)}.")
     given = {name: value for name, value in truth.items() if name in table.index or name not in NOISE_PARAMETERS}
     if unknown := [str(name) for name in given if name not in table.index]:
         raise CalibError(
-            f"The truth has {listed(unknown)}, but the model {model.name!r} has {listed(list(table.index), 40)}. Make "
-            "the names agree."
+            f"The truth has {listed(unknown)}, but the model has {listed(list(table.index), 40)}. Make the names agree."
         )
     if lacking := [name for name in dict.fromkeys(needed) if name not in given]:
         raise CalibError(f"The truth lacks {listed(lacking, 40)}, which the fit estimates. Add a value for each.")

@@ -53,7 +53,10 @@ def prepare(model: pastas_api.Model, source: str, solve: Mapping[str, Any] | Non
         raise
     except Exception as error:
         remedy = "Check the keywords in solve=, and the model" if solve else "Mend the model first"
-        raise CalibError(f"Pastas cannot copy and solve {source} ({error!r}). {remedy}.") from error
+        raise CalibError(
+            f"Pastas cannot copy and solve {source} ({pastas_api.with_place(error)}). {remedy}. If it used to work, "
+            "look for a change in Pastas."
+        ) from error
 
 
 def _keep(key: str, original: Original) -> Original:

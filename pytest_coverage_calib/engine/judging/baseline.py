@@ -168,7 +168,11 @@ class Baseline:
                         f"data now, so they cannot be compared.{self._plain_changes(table, index)} Check it against "
                         f"the target, and then store a new baseline with {settings.spelling.save}.{self._upgrades()}"
                     )
-                raise CalibError(f"The baseline is of another experiment: {moved}. {how_to_accept(settings.spelling)}")
+                why = " If Pastas computes that curve, it may now do so otherwise." if column.kind == "band" else ""
+                raise CalibError(
+                    f"The baseline is of another experiment: {moved}.{why}{self._upgrades()} "
+                    + how_to_accept(settings.spelling)
+                )
         if heads_moved:
             raise CalibError(
                 f"The {heads_moved}, although the true parameters are the same. {_WHY_HEADS_MOVE}{self._upgrades()} "

@@ -57,7 +57,8 @@ def fewest_counted(settings: Settings, sides: Iterable[Side]) -> int:
 
 def refuse_too_few(settings: Settings, least: int) -> None:
     if settings.runs and settings.runs < least:
-        options = " or ".join(dict.fromkeys(["runs=", settings.spelling.runs]))
+        keyword = "saved_runs=" if settings.runs == settings.saved_runs and settings.baseline else "runs="
+        options = " or ".join(dict.fromkeys([keyword, settings.spelling.runs]))
         raise CalibError(
             f"{settings.runs} runs could never pass this check: the least that could is {least}, and most checks need "
             f"several times that. Raise {options}, or leave it out to run as few as needed."

@@ -152,8 +152,11 @@ class Controller:
                     self._seed_note.forget(options.seed)
         elif self._journals and options.replay is None and run.checks and not session.shouldfail:
             run.resume = self._resume_command()
-        if options.save and not any(result.mode == "save" for result in run.checks):
-            run.remarks.append("--calib-save wrote nothing: no selected check has baseline=True.")
+        if options.save and all(result.mode == "target" and not result.error for result in run.checks):
+            run.remarks.append(
+                "--calib-save wrote nothing: no selected check runs against a baseline. That takes baseline=True "
+                "without --calib-against=target, or --calib-against=baseline."
+            )
         if not run.checks and not run.not_run:
             run.remarks.append(
                 "No check ran. To check stored models, give --calib-models or the ini setting calib_models."
