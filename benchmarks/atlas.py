@@ -86,7 +86,7 @@ def seconds_of_loops():
 
     total = 0
     for entry in ATLAS.values():
-        run_study(partial(timed, entry, seconds := []), runs=4, progress=False)
+        run_study(partial(timed, entry, seconds := []), runs=4, progress=False, target=entry.check.get("target", 0.95))
         total += 1000 * sum(seconds[1:]) / len(seconds[1:])  # The first compiles.
     return total
 

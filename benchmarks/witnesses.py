@@ -89,8 +89,10 @@ def trace(folder, data):
     ps.Model.solve = lambda model, **keywords: solve(
         model, **keywords | {"max_nfev": 40 if "Lmfit" in str(model.solver) else 1}
     )
+    once = partial(run_study, runs=1, progress=False)
     entries = {
-        name: lines_run_by(partial(run_study, entry.record, runs=1, progress=False)) for name, entry in ATLAS.items()
+        name: lines_run_by(partial(once, entry.record, target=entry.check.get("target", 0.95)))
+        for name, entry in ATLAS.items()
     }
     witnesses = {path.stem: lines_run_by(partial(figures, path)) for path in sorted(folder.glob("*.pas"))}
     (folder / "lines").write_text(json.dumps([entries, witnesses]))
