@@ -27,8 +27,6 @@ from .series import WEEKLY
 
 _RECOVERED_WITHIN = 1e-3
 _SOLVERS = ("LeastSquares", "Lmfit")
-# A comparison needs about 100 runs if nothing changed, and half as many again for a fit that ends elsewhere.
-_SAVED_RUNS = 150
 # Four years of heads are few, so right intervals fall a point or so short, and estimates have some bias.
 _ALLOWED, _BIAS = (0.9, 0.99), 0.4
 
@@ -131,10 +129,15 @@ class Entry:
         return synthetic.from_model(self.model, truth | _as_installed(self.model, self.truth), noise, solve=solve)
 
 
-def as_checks(table: Mapping[str, Entry]) -> list[Any]:
-    """Give the rows for `pytest.mark.parametrize`, each marked as a check against its baseline."""
+def as_checks(table: Mapping[str, Entry], **keywords: Any) -> list[Any]:
+    """Give the rows for `pytest.mark.parametrize`, each marked as a check against its baseline.
+
+    The `keywords` go to `coverage_check`, unless an entry has its own.
+    """
     return [
-        pytest.param(entry, id=name, marks=[coverage_check(**_keywords_of(entry)), *_skips(entry)])
+        pytest.param(
+            entry, id=name, marks=[coverage_check(**_keywords_of(entry, {**keywords, **entry.check})), *_skips(entry)]
+        )
         for name, entry in table.items()
     ]
 
@@ -150,13 +153,13 @@ def _skips(entry: Entry) -> list[pytest.MarkDecorator]:
     )
 
 
-def _keywords_of(entry: Entry) -> dict[str, Any]:
-    usual = {"baseline": True, "saved_runs": _SAVED_RUNS, "bias": _BIAS, "tolerate": STRAYED_SOLVE}
+def _keywords_of(entry: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
+    usual = {"baseline": True, "bias": _BIAS, "tolerate": STRAYED_SOLVE}
     if entry.band is None:
         # Estimates and widths are compared, and they settle the coverage. Comparing that too would leave so few runs
         # undecided whenever one interval's end crosses the truth.
         usual["tol"] = None
-    return {**usual, **entry.check, "expect": {"*": _ALLOWED, **entry.check.get("expect", {})}}
+    return {**usual, **given, "expect": {"*": _ALLOWED, **given.get("expect", {})}}
 
 
 def _as_installed(model: pastas_api.Model, values: Mapping[str, float]) -> dict[str, float]:

@@ -11,13 +11,17 @@ from . import bands
 from .entry import Entry, Part
 from .series import DAILY, EVAP, FAR_WELL, IRREGULAR, LONG_RAIN, RAIN, RIVER, TEMPERATURE, WEEKLY, WELL, untidy
 
+# Pastas cuts a response off at a whole day, so its misfit has steps. At the default cutoff some fits end on one,
+# with a collapsed standard error, and the last digits decide which. Other entries are spared that, to stay quick.
+LATE = 1 - 1e-7
+
 
 def rain(response: object, series: pd.Series = RAIN, name: str = "rain") -> Part:
     return Part("StressModel", series, response, name=name, settings="prec")
 
 
 def recharge(model: object, **keywords: object) -> Part:
-    return Part("RechargeModel", RAIN, EVAP, ps.Exponential(), name="rch", recharge=model, **keywords)
+    return Part("RechargeModel", RAIN, EVAP, ps.Exponential(cutoff=LATE), name="rch", recharge=model, **keywords)
 
 
 def wells(**keywords: object) -> Part:
@@ -26,14 +30,14 @@ def wells(**keywords: object) -> Part:
 
 
 def stress(series: pd.Series, name: str, settings: object) -> Part:
-    return Part("StressModel", series, ps.Exponential(), name=name, settings=settings)
+    return Part("StressModel", series, ps.Exponential(cutoff=LATE), name=name, settings=settings)
 
 
 def of(name: str, **values: float) -> dict[str, float]:
     return {f"{name}_{letter}": value for letter, value in values.items()}
 
 
-PLAIN, PLAIN_TRUTH = [rain(ps.Exponential())], of("rain", A=0.21, a=31.0)
+PLAIN, PLAIN_TRUTH = [rain(ps.Exponential(cutoff=LATE))], of("rain", A=0.21, a=31.0)
 WITH_AR = [*PLAIN, Part("ArNoiseModel")]
 RECHARGE = of("rch", A=0.4, a=41.0)
 WELLS = of("wells", A=-0.6, a=41.0, b=-5.1)
@@ -57,17 +61,17 @@ def all_fixed(responses: dict[str, object], *others: Part) -> tuple[list[Part], 
 
 RESPONSES = {
     "Exponential": Entry(PLAIN, PLAIN_TRUTH),
-    "Gamma": Entry([rain(ps.Gamma())], of("rain", **SHAPES["Gamma"])),
+    "Gamma": Entry([rain(ps.Gamma(cutoff=LATE))], of("rain", **SHAPES["Gamma"])),
     "Hantush": Entry(
-        [Part("StressModel", WELL, ps.Hantush(), name="well", settings="well", up=False)],
+        [Part("StressModel", WELL, ps.Hantush(cutoff=LATE), name="well", settings="well", up=False)],
         of("well", A=-0.8, a=41.0, b=0.3),
     ),
     "Polder": Entry(
-        [Part("StressModel", RIVER, ps.Polder(), name="river", settings="waterlevel")],
+        [Part("StressModel", RIVER, ps.Polder(cutoff=LATE), name="river", settings="waterlevel")],
         of("river", A=1.3, a=41.0, b=0.1),
     ),
     "FourParam": Entry(
-        [rain(ps.FourParam())],
+        [rain(ps.FourParam(cutoff=LATE))],
         of("rain", **SHAPES["FourParam"]),
         White(0.002),
         start={"rain_b": 1},
@@ -75,13 +79,18 @@ RESPONSES = {
     ),
     # Its two halves can swap names, unless they start apart.
     "DoubleExponential": Entry(
-        [rain(ps.DoubleExponential())], of("rain", **SHAPES["DoubleExponential"]), start=of("rain", alpha=0.5, a2=100)
+        [rain(ps.DoubleExponential(cutoff=LATE))],
+        of("rain", **SHAPES["DoubleExponential"]),
+        start=of("rain", alpha=0.5, a2=100),
     ),
-    "Kraijenhoff": Entry([rain(ps.Kraijenhoff())], of("rain", **SHAPES["Kraijenhoff"]), start={"rain_b": 0.1}),
+    "Kraijenhoff": Entry(
+        [rain(ps.Kraijenhoff(cutoff=LATE))], of("rain", **SHAPES["Kraijenhoff"]), start={"rain_b": 0.1}
+    ),
     "Spline": Entry(
         [rain(ps.Spline(t=[1, 8, 32, 128]))], {"rain_A": 0.21, "rain_1": 0.05, "rain_8": 0.25, "rain_32": 0.6}
     ),
     "One": Entry([Part("StressModel", RIVER, ps.One(), name="river", settings="waterlevel")], {"river_A": 0.6}),
+    "default-cutoff": Entry([rain(ps.Exponential())], PLAIN_TRUTH, check={"saved_runs": 500}),
     "use_block=False": Entry(
         *all_fixed({name: getattr(ps, name)(use_block=False) for name in SHAPES}, wells(use_block=False)),
         fixed=["*"],
@@ -105,10 +114,10 @@ RESPONSES = {
 
 STRESS_MODELS = {
     "StepModel": Entry(
-        [Part("StepModel", "1991-06-01", rfunc=ps.Exponential(), name="step")], of("step", A=0.5, a=61.0)
+        [Part("StepModel", "1991-06-01", rfunc=ps.Exponential(cutoff=LATE), name="step")], of("step", A=0.5, a=61.0)
     ),
     "LinearTrend": Entry([Part("LinearTrend", "1991-01-01", "1993-01-01", name="trend")], {"trend_a": 0.001}),
-    "WellModel": Entry([wells()], WELLS),
+    "WellModel": Entry([wells(cutoff=LATE)], WELLS),
     "TarsoModel": Entry(
         [Part("TarsoModel", RAIN, EVAP, dmin=9.0, dmax=11.0, name="tarso")],
         of("tarso", A0=0.5, a0=61.0, d0=10.0, A1=0.2, a1=31.0, d1=10.4, f=-0.9),
@@ -118,7 +127,13 @@ STRESS_MODELS = {
     "ChangeModel": Entry(
         [
             Part(
-                "ChangeModel", RAIN, ps.Exponential(), ps.Exponential(), name="c", tchange="1992-01-01", settings="prec"
+                "ChangeModel",
+                RAIN,
+                ps.Exponential(cutoff=LATE),
+                ps.Exponential(cutoff=LATE),
+                name="c",
+                tchange="1992-01-01",
+                settings="prec",
             )
         ],
         of("c_1", A=0.3, a=41.0) | of("c_2", A=0.15, a=21.0) | {"c_beta": 21.0},
@@ -179,7 +194,7 @@ RECORDS = {
         solve={"freq": "12h"},
     ),
     "freq_obs": Entry(PLAIN, PLAIN_TRUTH, times=DAILY, solve={"freq_obs": "14D"}),
-    "time-offset": Entry([rain(ps.Exponential(), RAIN.shift(9, "h"))], PLAIN_TRUTH),
+    "time-offset": Entry([rain(ps.Exponential(cutoff=LATE), RAIN.shift(9, "h"))], PLAIN_TRUTH),
     "untidy-stresses": Entry(
         [stress(untidy(one, kind), kind, kind) for one, kind in ((RAIN, "prec"), (EVAP, "evap"), (WELL, "well"))]
         + [stress(untidy(RIVER, "river")[::7], "river", "waterlevel")],
@@ -187,13 +202,15 @@ RECORDS = {
         fixed=["*_a"],
     ),
     "tmin-tmax": Entry(PLAIN, PLAIN_TRUTH, solve={"tmin": "1990-07-01", "tmax": "1993-03-01"}),
-    "default-warmup": Entry([rain(ps.Exponential(), LONG_RAIN)], of("rain", A=0.9, a=610.0), solve={"warmup": None}),
+    "default-warmup": Entry(
+        [rain(ps.Exponential(cutoff=LATE), LONG_RAIN)], of("rain", A=0.9, a=610.0), solve={"warmup": None}
+    ),
     # A head without a weight has 1.
     "weights": Entry(
         PLAIN, PLAIN_TRUTH, lambda rng, times: rng.normal(0, 0.01 / WEIGHTS), solve={"weights": WEIGHTS[WEIGHTS < 1]}
     ),
     "few-heads": Entry(PLAIN, PLAIN_TRUTH, times=WEEKLY[::14], check={"expect": {"*": (0.88, 0.98)}}),
-    "fixed-parameters": Entry([rain(ps.Gamma())], of("rain", **SHAPES["Gamma"]), fixed=["rain_n"]),
+    "fixed-parameters": Entry([rain(ps.Gamma(cutoff=LATE))], of("rain", **SHAPES["Gamma"]), fixed=["rain_n"]),
     "fit_constant=False": Entry(PLAIN, PLAIN_TRUTH, solve={"fit_constant": False}),
 }
 

@@ -8,7 +8,8 @@ from pytest_coverage_calib.atlas.components import lacking_in
 from pytest_coverage_calib.atlas.table import ATLAS
 
 
-@pytest.mark.parametrize("entry", as_checks(ATLAS))
+# A comparison needs about 100 runs if nothing changed, and half as many again for a fit that ends elsewhere.
+@pytest.mark.parametrize("entry", as_checks(ATLAS, saved_runs=150))
 def test_intervals(entry: Entry, calib: Calib, synthetic: Synthetic) -> None:
     entry.record(calib, synthetic)
 
