@@ -8,11 +8,23 @@ import mutations
 import pastas as ps
 import pytest
 
+from pytest_coverage_calib import CalibError
+from pytest_coverage_calib.atlas import Entry, Part
 from pytest_coverage_calib.atlas.components import lacking_in
-from pytest_coverage_calib.atlas.table import ATLAS
+from pytest_coverage_calib.atlas.series import RAIN
+from pytest_coverage_calib.atlas.table import ATLAS, PLAIN, PLAIN_TRUTH
 
 pytestmark = pytest.mark.pastas
 RUN = ["--pyargs", "pytest_coverage_calib.atlas"]
+WIDER = """
+import pastas as ps
+
+def solve(model, solve=ps.Model.solve, **keywords):
+    solve(model, **keywords)
+    model._parameters["stderr"] *= 1.04
+
+ps.Model.solve = solve
+"""
 
 
 @pytest.mark.slow
@@ -27,6 +39,34 @@ def test_a_new_component_or_band_is_named(monkeypatch):
     monkeypatch.setattr(ps.solver.LeastSquares, "ci_novel", lambda solver: None, raising=False)
     without_peterson = {name: entry for name, entry in ATLAS.items() if name != "Peterson"}
     assert lacking_in(without_peterson) == ["Novel", "Peterson", "ci_novel"]
+
+
+def test_one_part_and_one_glob_need_no_list(draws):
+    entry = Entry(Part(ps.StressModel, RAIN, ps.Exponential(), name="rain"), PLAIN_TRUTH, fixed="*_a")
+    assert list(entry.heads(draws, None).truth) == ["rain_A", "constant_d"]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"fixed": ["rain_aa"]}, "'rain_aa' in fixed= matches nothing"),
+        ({"start": {"rain_aa": 3}}, "start= names rain_aa"),
+        ({"parts": [Part("StresModel")]}, "none of Pastas' stress models"),
+        ({"parts": [*PLAIN, Part("Gamma")]}, "a response function is one of its arguments"),
+    ],
+)
+def test_a_mistake_in_an_entry_is_named(draws, keywords, message):
+    with pytest.raises(CalibError, match=message):
+        Entry(**{"parts": PLAIN, "truth": PLAIN_TRUTH} | keywords).heads(draws, None)
+
+
+@pytest.mark.slow
+def test_intervals_that_cross_the_truth_by_a_hair_do_not_leave_it_undecided(project):
+    chosen = [*RUN, "-k", "test_intervals and One"]
+    project.run(*chosen, "--calib-save", "-n2").assert_outcomes(passed=1)
+    project.pytester.makeconftest(WIDER)
+    (check,) = project.run(*chosen, "--calib-quick", fresh=True).checks
+    assert (check["verdict"], check["quick"]) == ("pass", False)
 
 
 @pytest.mark.slow

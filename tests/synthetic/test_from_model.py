@@ -70,6 +70,18 @@ def test_a_truth_that_does_not_fit_the_model_is_refused(draws, truth, message):
         draws.from_model(unsolved(), truth)
 
 
+@pytest.mark.parametrize("year", [1950, 2060])
+def test_heads_that_no_stress_reaches_are_refused(draws, year):
+    with pytest.raises(CalibError, match=r"A stress of rain runs from .* Choose times="):
+        draws.from_model(unsolved(), TRUTH, times=pd.date_range(str(year), periods=50, freq="7D"))
+
+
+def test_a_crash_in_pastas_is_shown_with_its_line(draws, monkeypatch):
+    monkeypatch.setattr(ps.Exponential, "step", lambda *args, **keywords: [][0])
+    with pytest.raises(CalibError, match=r"IndexError.* at rfunc.py:\d+\).* a change in Pastas"):
+        draws.from_model(unsolved(), TRUTH)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_size_of_a_move_is_told_also_where_mean_and_spread_stay(seed):
     rng = np.random.default_rng(seed)
