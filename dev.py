@@ -4,18 +4,19 @@ python dev.py suite [PYTEST ARGS]   the reference experiments
 python dev.py test [PYTEST ARGS]    the project's own tests
 python dev.py lint                  ruff, mypy and the import directions
 python dev.py bench [PARTS]         the benchmarks
-python dev.py oldest [PYTEST ARGS]  the tests on Pastas 1.13 and pytest 8.0
+python dev.py oldest [PYTEST ARGS]  the tests on Pastas 1.13
 python dev.py previous [ARGS]       Python with Pastas 1.14
 """
 
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-OLD_PANDAS = "pandas<3"  # Pastas 1.x needs it.
+# Pastas 1.x needs this pandas, which has no build for a later Python.
+OLD_PANDAS, OLD_PYTHON = "pandas<3", "python3.14"
 TEST_TOOLS = ["emcee", "hypothesis", "psutil", "pytest-timeout"]
 PYTEST = ["python", "-m", "pytest", "-n", "auto"]
 
@@ -32,7 +33,7 @@ TASKS = {
     "bench": (".venv-bench", ["-e", ".[bench]"], [["python", "benchmarks/run.py"]]),
     "oldest": (
         ".venv-oldest",
-        ["-e", ".", "pastas==1.13.*", OLD_PANDAS, "pytest==8.0.*", "pytest-xdist==3.6.*", *TEST_TOOLS],
+        ["-e", ".", "pastas==1.13.*", OLD_PANDAS, *TEST_TOOLS],
         [[*PYTEST, "--dist=loadgroup"]],
     ),
     "previous": (".venv-previous", ["-e", ".", "pastas==1.14.*", OLD_PANDAS], [["python"]]),
@@ -43,7 +44,9 @@ def main(task: str, arguments: list[str]) -> int:
     name, requirements, commands = TASKS[task]
     programs = ROOT / name / ("Scripts" if os.name == "nt" else "bin")
     if not programs.exists():
-        venv.create(ROOT / name, with_pip=True)
+        if not (python := shutil.which(OLD_PYTHON) if OLD_PANDAS in requirements else sys.executable):
+            sys.exit(f"{task} runs Pastas 1.x, which needs {OLD_PYTHON}. Install that, and put it on PATH.")
+        subprocess.check_call([python, "-m", "venv", ROOT / name])
     install = ["python", "-m", "pip", "install", "--quiet", "--no-compile", *requirements]
     # Only what is imported gets compiled, and that must be kept for the next process.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 MOST_RUNS = 10_000_000
 DEFAULT_ALPHA, DEFAULT_BETA = 0.001, 0.01
@@ -12,10 +12,8 @@ BASELINES, MODEL_BASELINES = "calib_baselines", "stored-models"
 READY_MADE = ("GHG", "GLG", "t95", "recharge", "drawdown")
 DECIDE = ("first", "all")
 
-Number = TypeVar("Number", int, float)
 
-
-class Limit(Generic[Number]):
+class Limit[Number: (int, float)]:
     def __init__(self, kind: Callable[[Any], Number], accept: Callable[[Any], bool], wanted: str) -> None:
         self.kind: Callable[[Any], Number] = kind
         self.accept, self.wanted = accept, wanted

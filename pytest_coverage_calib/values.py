@@ -4,16 +4,16 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, TypedDict
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    Array: TypeAlias = NDArray[Any]
+    type Array = NDArray[Any]
 else:
     Array = Any
 
-Verdict: TypeAlias = Literal["pass", "fail", "undecided"]
+type Verdict = Literal["pass", "fail", "undecided"]
 
 NOISE_PARAMETERS = ("noise_alpha", "noise_beta")
 MOST_FAILED_FITS = 0.03
@@ -216,7 +216,7 @@ class HeldOut:
     plausible: tuple[float, float] = (math.nan, math.nan)
     stretches: dict[str, Season] = field(default_factory=dict)
     too_wide: float | None = None
-    explained: float = math.nan
+    explained: float = field(default=math.nan, compare=False)  # NaN equals nothing.
     """For a model, the share of the heads' variance that it explains."""
     lacks: str = ""
     """In a few words, what the model plainly leaves unexplained. It then fails, whatever its band holds."""

@@ -166,7 +166,6 @@ def test_on_a_full_disk_the_old_report_stays(tmp_path, monkeypatch):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.plugin
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_child_that_is_ended_at_once_does_end(project):
     source = """

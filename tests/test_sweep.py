@@ -136,7 +136,6 @@ def test_a_judged_name_may_not_come_and_go():
         run_study(choosing)
 
 
-@pytest.mark.plugin
 def test_the_cases_of_a_parametrised_check_are_a_sweep_in_every_report(project):
     source = """
     from pytest_coverage_calib import Width

@@ -11,11 +11,15 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    container: python:3.11-bookworm
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v6
-      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: actions/setup-python@v6
+        with:
+          # The last is the default. Pastas 1.x needs the first.
+          python-version: |
+            3.14
+            3.15
       - run: bash .ci/run
 
   platforms:
@@ -23,8 +27,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: windows-latest, python: "3.12" }
-          - { os: macos-latest, python: "3.13" }
+          - { os: windows-latest, python: "3.15" }
+          - { os: macos-latest, python: "3.15" }
           - { os: ubuntu-latest, python: "3.14" }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
@@ -41,4 +45,4 @@ jobs:
       - uses: actions/checkout@v6
       - uses: docker://rhysd/actionlint:latest
         with:
-          args: .github/workflows/ci.yml .github/workflows/long.yml docs/workflows/gate.yml docs/workflows/nightly.yml
+          args: .github/workflows/ci.yml .github/workflows/long.yml docs/workflows/gate.yml docs/workflows/nightly.yml docs/workflows/atlas.yml

@@ -16,5 +16,5 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - run: python dev.py test -q -m long --timeout=3600

@@ -18,11 +18,11 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - python: "3.11"
-            packages: numpy==2.0.* scipy==1.16.* pandas==2.2.*
-          - python: "3.12"
-            packages: numpy==2.3.* scipy==1.17.* pandas==2.3.*
-          - python: "3.13"
+          - python: "3.14"
+            packages: numpy==2.3.* scipy==1.16.* pandas==2.3.*
+          - python: "3.14"
+            packages: numpy==2.4.* scipy==1.17.* pandas==3.0.*
+          - python: "3.15"
             packages: numpy scipy pandas
     steps:
       - uses: actions/checkout@v6

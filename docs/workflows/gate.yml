@@ -17,7 +17,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       # List pytest-coverage-calib there by its git URL.
       - run: pip install -r requirements.txt
       - uses: actions/cache/restore@v5

@@ -18,7 +18,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       # List pytest-coverage-calib there by its git URL. Pin the versions: an unfinished night starts afresh if an
       # upgrade changes its fits.
       - run: pip install -r requirements.txt

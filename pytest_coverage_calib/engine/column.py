@@ -26,11 +26,11 @@ class Column(NamedTuple):
     of: tuple[str, ...] = ()
 
     @classmethod
-    def parameter(cls, short_name: str, group: str = "", *, nuisance: bool = False) -> "Column":
+    def parameter(cls, short_name: str, group: str = "", *, nuisance: bool = False) -> Column:
         return cls(group + short_name, short_name, group, False, nuisance)
 
     @classmethod
-    def view(cls, sources: Sequence["Column"], level: float, sign: str = "+") -> "Column":
+    def view(cls, sources: Sequence[Column], level: float, sign: str = "+") -> Column:
         """Name one parameter at another level, or the sum or difference of two."""
         first, *others = sources
         ending = f"{sign} {others[0].short_name}" if others else f"at {text.level(level)}"

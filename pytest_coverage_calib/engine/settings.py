@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from .column import Column
 DEFAULT_BIAS, SAVED_RUNS = 0.25, 1000
 # These change a replicate. The others only judge it, or say who runs it and when to stop.
 IN_THE_KEY = ("target", "seed", "params", "ignore", "tolerate", "timeout", "baseline", "levels", "joint")
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Settings:
     spelling: Spelling = AS_FLAGS
 
     @classmethod
-    def parse(cls, keywords: Mapping[str, Any], alpha: float = DEFAULT_ALPHA, beta: float = DEFAULT_BETA) -> "Settings":
+    def parse(cls, keywords: Mapping[str, Any], alpha: float = DEFAULT_ALPHA, beta: float = DEFAULT_BETA) -> Settings:
         known = [
             entry.name
             for entry in fields(cls)
@@ -142,7 +140,7 @@ class Settings:
             return None
         return _most_specific(self.width, column, None) if isinstance(self.width, dict) else self.width
 
-    def for_columns(self, columns: list[Column]) -> "Settings":
+    def for_columns(self, columns: list[Column]) -> Settings:
         """Drop the patterns that match none of these columns, for one model among many."""
 
         def hits(patterns: Iterable[str]) -> tuple[str, ...]:
@@ -184,7 +182,7 @@ def _default_tol(target: float) -> float:
     return round(min(0.03, 0.6 * (1 - target)), 12)
 
 
-def _most_specific(by_pattern: Mapping[str, Value], column: Column, default: Value) -> Value:
+def _most_specific[Value](by_pattern: Mapping[str, Value], column: Column, default: Value) -> Value:
     matching = [pattern for pattern in by_pattern if column.matches(pattern)]
     if not matching:
         return default
@@ -252,7 +250,7 @@ def _require_room_at_target(where: str, low: float, high: float, target: float) 
         )
 
 
-def _one_or_by_pattern(keyword: str, value: Any, limit: Callable[[str, Any], Value]) -> dict[str, Value] | Value:
+def _one_or_by_pattern[Value](keyword: str, value: Any, limit: Callable[[str, Any], Value]) -> dict[str, Value] | Value:
     if isinstance(value, Mapping):
         return {pattern: limit(f"{keyword}[{pattern!r}]", value[pattern]) for pattern in _patterns(keyword, value)}
     return limit(keyword, value)

@@ -1,16 +1,13 @@
 """Refuse a date whose day and month could be either way round."""
 
 import re
-from typing import TypeVar
 
 from ..values import CalibError
-
-Date = TypeVar("Date")
 
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d?)(?![\d:])|^\s*\d{6}\s*$")
 
 
-def unambiguous(date: Date) -> Date:
+def unambiguous[Date](date: Date) -> Date:
     """Return the date as it is. Pandas reads "01-06-2002" month first, but "31-12-2001" day first."""
     if not (isinstance(date, str) and (found := _YEAR_LAST.search(date))):
         return date

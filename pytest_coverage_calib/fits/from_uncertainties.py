@@ -9,11 +9,10 @@ from ..values import Array
 
 
 def is_ufloat(value: Any) -> bool:
-    return hasattr(value, "nominal_value") and hasattr(value, "derivatives")
+    return hasattr(value, "nominal_value") and hasattr(value, "error_components")
 
 
 def covariance_of(values: Collection[Any]) -> Array:
-    """Compute the covariance from the independent parts of which each number is a sum."""
-    parts = list(dict.fromkeys(part for value in values for part in value.derivatives))
-    loadings = np.array([[value.derivatives.get(part, 0) * part.std_dev for part in parts] for value in values])
-    return np.asarray(loadings @ loadings.T)
+    from uncertainties import covariance_matrix
+
+    return np.array(covariance_matrix(list(values)))

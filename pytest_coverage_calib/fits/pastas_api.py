@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from copy import deepcopy
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from .bounds import is_on_bound
 
-Model: TypeAlias = Any
-NoiseModel: TypeAlias = Literal["ar", "arma"] | None
+type Model = Any
+type NoiseModel = Literal["ar", "arma"] | None
 
 _NOISE_CLASSES = {"ar": "ArNoiseModel", "arma": "ArmaNoiseModel"}
 _DAYS_IN = {"s": 1 / 86400, "min": 1 / 1440, "h": 1 / 24, "hr": 1 / 24, "hour": 1 / 24, "d": 1, "day": 1, "week": 7}

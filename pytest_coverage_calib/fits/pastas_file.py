@@ -3,14 +3,14 @@
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from packaging.version import Version
 
 from ..values import CalibError
 from .pastas_api import Model, quietly
 
-SeriesOf: TypeAlias = Callable[[str, str], Any]
+type SeriesOf = Callable[[str, str], Any]
 
 _OLDEST = Version("0.23")
 _DAMAGED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -118,7 +118,7 @@ def _require_readable_version(source: Path | str, content: dict[str, Any]) -> Ve
 
     try:
         written_by = Version(content["file_info"]["pastas_version"])
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise CalibError(f"{source} does not say which Pastas saved it. Save it again with Model.to_file().") from None
     if written_by > Version(pastas.__version__):
         raise CalibError(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import singledispatch
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,15 +19,13 @@ from .from_pastas import read_pastas
 from .from_statsmodels import read_statsmodels
 from .from_uncertainties import covariance_of, is_ufloat
 
-Result = TypeVar("Result")
-
 
 @singledispatch
 def _as_known_type(fit: Any, level: float) -> Any:
     return fit
 
 
-def register_reader(kind: type[Result], reader: Callable[[Result, float], Any]) -> None:
+def register_reader[Result](kind: type[Result], reader: Callable[[Result, float], Any]) -> None:
     """Let `calib.record` take results of this class and its subclasses.
 
     `reader(result, level)` returns anything that `calib.record` takes already, such as {name: Estimate}.
@@ -157,7 +155,7 @@ def interval(name: str, estimate: Estimate, level: float) -> tuple[float, float,
             low, high = value - margin, value + margin
     except CalibError:
         raise
-    except (AttributeError, TypeError, ValueError, IndexError):
+    except AttributeError, TypeError, ValueError, IndexError:
         raise CalibError(
             f"{name} was recorded as {estimate!r}. Write Estimate(value, stderr=...), with single numbers."
         ) from None

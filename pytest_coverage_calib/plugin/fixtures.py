@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @pytest.fixture
-def calib(request: pytest.FixtureRequest) -> "Calib":
+def calib(request: pytest.FixtureRequest) -> Calib:
     """This replicate's generator and index, and where it records its fits."""
     if marker_of(request.node) is None:
         pytest.fail(
@@ -33,7 +33,7 @@ def calib(request: pytest.FixtureRequest) -> "Calib":
 
 
 @pytest.fixture(scope="session")
-def synthetic(pytestconfig: pytest.Config) -> "Synthetic":
+def synthetic(pytestconfig: pytest.Config) -> Synthetic:
     """Heads, polynomials, noise and twins with a known truth."""
     from ..engine.recording.synthetic import Synthetic
     from .worker.item import replicate_of
@@ -42,7 +42,7 @@ def synthetic(pytestconfig: pytest.Config) -> "Synthetic":
 
 
 @pytest.fixture(scope="session")
-def weather() -> "Weather":
+def weather() -> Weather:
     """Daily rain and evaporation for 1980-2019, in m/day."""
     from ..synthetic.weather import default_weather
 

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, Union, cast, get_args
 
 from ..engine.plain import from_plain, to_plain
-from ..engine.sharing.messages import Answer, Link, Request
+from ..engine.sharing.messages import Link, Request
 from ..values import CalibError
 
 _CLOSED = "closed"
@@ -36,14 +36,14 @@ class ChannelLink:
     def __init__(self, channel: Any) -> None:
         self._channel, self._numbers = channel, count()
 
-    def ask(self, request: Request[Answer]) -> Answer:
+    def ask[Answer](self, request: Request[Answer]) -> Answer:
         number, answered = next(self._numbers), None
         try:
             self._channel.send((number, to_plain(request)))
             # A signal may have cut an earlier call short, whose reply is then still on its way.
             while answered != number:
                 answered, kind, value = self._channel.receive()
-        except (OSError, EOFError):
+        except OSError, EOFError:
             raise KeyboardInterrupt("the controller is gone") from None
         if kind != "value":
             raise CalibError(value) if kind == "mistake" else RuntimeError(f"On the xdist controller:\n{value}")

@@ -17,8 +17,8 @@ class Keywords(TypedDict, total=False):
     target: float
     tol: float | None
     expect: Mapping[str, tuple[float, float]]
-    bias: "float | Bias | Mapping[str, float | Bias | None] | None"
-    width: "Width | Mapping[str, Width | None] | None"
+    bias: float | Bias | Mapping[str, float | Bias | None] | None
+    width: Width | Mapping[str, Width | None] | None
     tails: bool
     levels: Iterable[float]
     joint: bool

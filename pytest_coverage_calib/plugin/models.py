@@ -31,15 +31,15 @@ def _solves(config: pytest.Config) -> list[Any]:
 
 
 class ModelCheck(pytest.Function):
-    model: "StoredModel"
-    _well: "Well | None" = None
+    model: StoredModel
+    _well: Well | None = None
 
     @property
-    def well(self) -> "Well":
+    def well(self) -> Well:
         self._well = self._well or self.new_well()
         return self._well
 
-    def new_well(self) -> "Well":
+    def new_well(self) -> Well:
         from ..studies.well import Well
 
         options = self.config.stash[OPTIONS]
@@ -64,9 +64,9 @@ class ModelFile(pytest.File):
         models = {model.member: model for model in models_at(self.path)}
         return (self._check_of(models[member]) for member in self.members)
 
-    def _check_of(self, model: "StoredModel") -> ModelCheck:
+    def _check_of(self, model: StoredModel) -> ModelCheck:
         @coverage_check(**self.keywords_of_check)
-        def calib_twin(calib: "Calib", synthetic: "Synthetic") -> None:
+        def calib_twin(calib: Calib, synthetic: Synthetic) -> None:
             item.well(calib, synthetic)
 
         name = MODEL_TEST if model.member is None else f"{MODEL_TEST}[{model.member}]"

@@ -9,7 +9,7 @@ import pytest
 
 from .. import limits
 from ..engine.storage.files import relative
-from ..limits import Limit, Number
+from ..limits import Limit
 
 REPORTS = ("json", "html", "markdown", "csv")
 RANDOM = "random"
@@ -97,7 +97,7 @@ class Options:
     width: int = 80
 
     @classmethod
-    def read(cls, config: pytest.Config) -> "Options":
+    def read(cls, config: pytest.Config) -> Options:
         get = _Reader(config)
         random_seed = get.text("seed") == RANDOM
         progress = get.number("progress", limits.PAUSE)
@@ -146,7 +146,7 @@ def ini_value(config: pytest.Config, name: str) -> Any:
     """Read a setting. Under [tool.pytest] it keeps its TOML type, which pytest refuses where text is declared."""
     try:
         return config.getini(name)
-    except (TypeError, pytest.UsageError):
+    except TypeError, pytest.UsageError:
         return config._inicfg[name].value
 
 
@@ -167,7 +167,7 @@ class _Reader:
             return None if given is None or given == "" else str(given)
         return None if given is None else str(given)
 
-    def number(self, name: str, limit: Limit[Number], otherwise: str = "") -> Number | None:
+    def number[Number: (int, float)](self, name: str, limit: Limit[Number], otherwise: str = "") -> Number | None:
         try:
             return None if (text := self.text(name)) is None else limit.require(name, limit.kind(text))
         except ValueError:

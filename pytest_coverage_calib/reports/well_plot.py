@@ -33,7 +33,7 @@ class _Axis:
     end: float
 
     @classmethod
-    def around(cls, values: list[float], margin: float) -> "_Axis":
+    def around(cls, values: list[float], margin: float) -> _Axis:
         low, high = min(values), max(values)
         room = margin * (high - low) or 0.5
         return cls(low - room, high + room)

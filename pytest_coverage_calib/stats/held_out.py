@@ -1,6 +1,6 @@
 """Is the share of real heads inside a prediction interval what its level promises?"""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _WIDEST_COUNTED = 10  # So that one spike in a band does not decide.
 # In decay times. A right band misses nearly all of a record this long about 1 time in 100, and of a longer one less.
 _SHORTEST_TO_MISS = 0.25
 
-Finding: TypeAlias = Literal[
+type Finding = Literal[
     "holds", "too few", "too many", "far off", "hardly any", "partly wide", "maybe poor", "maybe wide"
 ]
 _VERDICTS: dict[Finding, Verdict] = {"holds": "pass", "maybe poor": "undecided", "maybe wide": "undecided"}

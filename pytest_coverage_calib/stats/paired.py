@@ -38,7 +38,7 @@ class Fits(NamedTuple):
     width: Array
     covered: Array
 
-    def take(self, index: Any) -> "Fits":
+    def take(self, index: Any) -> Fits:
         return Fits(*(values[index] for values in self))
 
 
@@ -50,7 +50,7 @@ class Usual(NamedTuple):
     width: Array
 
     @classmethod
-    def of(cls, stored: Fits) -> "Usual":
+    def of(cls, stored: Fits) -> Usual:
         """Summarise the stored fits of one parameter, or of one in each column."""
         if stored.error.ndim == 2:
             return cls(*np.array([cls.of(stored.take((slice(None), k))) for k in range(stored.error.shape[1])]).T)

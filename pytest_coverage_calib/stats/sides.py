@@ -19,7 +19,7 @@ class Side(NamedTuple):
     aim: float
 
     @classmethod
-    def between(cls, rate: float, edge: float) -> "Side":
+    def between(cls, rate: float, edge: float) -> Side:
         """Make the side for a healthy rate and its edge.
 
         The excess lies as far beyond the edge as the edge beyond the rate, but at most halfway to 1.
@@ -41,12 +41,12 @@ class Allowed:
     centre: float
 
     @classmethod
-    def around(cls, target: float, tol: float) -> "Allowed":
+    def around(cls, target: float, tol: float) -> Allowed:
         # A wide tolerance must not let intervals that always cover through.
         return cls(round(target - tol, 12), round(min(target + tol, 1 - 0.4 * (1 - target)), 12), target)
 
     @classmethod
-    def expected(cls, low: float, high: float, target: float) -> "Allowed":
+    def expected(cls, low: float, high: float, target: float) -> Allowed:
         return cls(low, high, target if low < target < high else (low + high) / 2)
 
     @property

@@ -42,6 +42,7 @@ def _hits(day_bytes: bytes, stretch_bytes: bytes, noise: Noise, half_widths: tup
     # Single precision is twice as fast, and far finer than the chance in a share.
     rate = np.exp(noise.alpha_stderr * rng.standard_normal(_RECORDS, np.float32)) / noise.alpha
     shared = noise.shared * rng.standard_normal(_RECORDS, np.float32)
+    error: np.ndarray
     error, total, squares, centre = np.zeros((4, _RECORDS), np.float32)
     limits = np.array(half_widths, np.float32)[:, None]
     hits = np.zeros((stretches.shape[1], len(half_widths), _RECORDS), np.min_scalar_type(len(days)))

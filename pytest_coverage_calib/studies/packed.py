@@ -1,15 +1,13 @@
 """Lets any executor carry a value, lambdas and closures included, which a worker then unpacks only once."""
 
 from functools import cached_property, lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import cloudpickle
 
-Value = TypeVar("Value")
 
-
-class Packed(Generic[Value]):
+class Packed[Value]:
     """Other processes get the value as it was when it was first sent. Threads share it."""
 
     def __init__(self, value: Value) -> None:

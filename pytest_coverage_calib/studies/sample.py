@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _FALSE_REFUSAL = 1e-6
 
 
-def in_time_order(frame: "pd.DataFrame") -> "pd.DataFrame":
+def in_time_order(frame: pd.DataFrame) -> pd.DataFrame:
     """Sort rows without replicate numbers by their dates, or else by the index, which outlasts a shuffle."""
     for times in (frame.index, *(values for _, values in frame.items())):
         if times.dtype.kind == "M":
@@ -26,7 +26,7 @@ def in_time_order(frame: "pd.DataFrame") -> "pd.DataFrame":
     return frame.sort_index() if frame.index.dtype.kind in "iu" and frame.index.is_unique else frame
 
 
-def replicate_positions(numbers: "pd.Series") -> tuple[Array, int]:
+def replicate_positions(numbers: pd.Series) -> tuple[Array, int]:
     """Number each row's replicate from 0, and count the numbers in between that have no row."""
     import pandas as pd
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def summarize(table: "pd.DataFrame", **keywords: Any) -> "pd.DataFrame":
+def summarize(table: pd.DataFrame, **keywords: Any) -> pd.DataFrame:
     """Judge estimates made elsewhere with the marker's `keywords`, and give a table like `Study.summary`.
 
     The table has a row for each replicate and parameter, with the columns `estimate`, `truth`, and `stderr` or
@@ -42,7 +42,7 @@ def summarize(table: "pd.DataFrame", **keywords: Any) -> "pd.DataFrame":
     return summary.assign(missing=missing) if missing else summary
 
 
-def _read(frame: "pd.DataFrame", settings: Settings) -> tuple[Batch, int]:
+def _read(frame: pd.DataFrame, settings: Settings) -> tuple[Batch, int]:
     """Read the table as a batch, and count the missing replicate numbers.
 
     Those, and a parameter that lacks its row, are failed fits.
@@ -97,7 +97,7 @@ def _read(frame: "pd.DataFrame", settings: Settings) -> tuple[Batch, int]:
     return Batch.of(0, columns, records), missing
 
 
-def _numbers(frame: "pd.DataFrame", column: str) -> Array:
+def _numbers(frame: pd.DataFrame, column: str) -> Array:
     try:
         values = frame[column].to_numpy(dtype=float, na_value=np.nan) if column in frame else np.nan
     except (TypeError, ValueError) as error:
@@ -107,7 +107,7 @@ def _numbers(frame: "pd.DataFrame", column: str) -> Array:
     return np.full(len(frame), values)
 
 
-def _records(frame: "pd.DataFrame", names: "pd.Series", is_band: Array, level: float) -> Record[Array]:
+def _records(frame: pd.DataFrame, names: pd.Series, is_band: Array, level: float) -> Record[Array]:
     value, stderr, df, low, high = (_numbers(frame, key) for key in ("estimate", "stderr", "df", "low", "high"))
     # In tables that were joined, a name has blanks throughout for the kind of interval that it does not have.
     has_ends, has_stderr = (names.isin(names[~np.isnan(given)]).to_numpy() for given in (np.fmin(low, high), stderr))

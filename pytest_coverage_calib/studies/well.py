@@ -135,6 +135,6 @@ class Well:
             found = correct(self._original, names, own, settings.target, settings.seed) if names else None
         return so_far._replace(corrected=found)
 
-    def portable(self) -> "Well":
+    def portable(self) -> Well:
         """Give the same well in a form that another process can run."""
         return replace(self, model=self.model.portable())

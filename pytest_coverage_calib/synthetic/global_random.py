@@ -25,7 +25,7 @@ def _first_global_seed(seed: int) -> int:
 
 _numpy_default_rng = np.random.default_rng
 _entropy: Any = np.random.bit_generator
-_active: list["GlobalRandom"] = []
+_active: list[GlobalRandom] = []
 
 
 def _default_rng(seed: Any = None) -> np.random.Generator:

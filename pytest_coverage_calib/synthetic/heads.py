@@ -81,7 +81,7 @@ def aquifer_for(recipe: Recipe, rain: Any, evap: Any, times: Any) -> Aquifer:
     """Simulate the heads without noise, only once while the inputs' contents stay the same."""
     contents = [part for given in (rain, evap, times) for part in _contents(given)]
     for known_recipe, known_contents, aquifer in tuple(_recent):
-        if known_recipe == recipe and all(map(_same, known_contents, contents)):
+        if known_recipe == recipe and all(map(_same, known_contents, contents, strict=False)):
             return aquifer
     aquifer = _simulate(_checked(recipe, evap), rain, evap, times)
     _recent.appendleft((recipe, [np.array(part) for part in contents], aquifer))

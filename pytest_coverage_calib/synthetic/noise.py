@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..fits.pastas_api import NoiseModel
 from ..stats.autoregression import accumulate, ar1_series, decay
 from ..values import Array, CalibError, require_number, require_positive
 
-Noise: TypeAlias = Callable[[np.random.Generator, Any], Any] | None
+type Noise = Callable[[np.random.Generator, Any], Any] | None
 
 
 def as_days(times: Any) -> Array:

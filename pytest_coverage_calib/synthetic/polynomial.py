@@ -26,7 +26,7 @@ def numbers(what: str, values: Any) -> Array:
         array = np.array(values, dtype=float)
         if array.ndim == 1 and len(array) and np.isfinite(array).all():
             return array
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise CalibError(f"{what}={values!r:.80} cannot be used: it must be a sequence of finite numbers.")
 

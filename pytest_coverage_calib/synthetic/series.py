@@ -14,7 +14,7 @@ def tidy_times(what: str, times: Any) -> pd.DatetimeIndex:
     """Read dates as clock times without a zone, in nanoseconds: in other units Pastas 1.x silently fits wrongly."""
     try:
         index = pd.Index(times)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise CalibError(f"{what}={times!r:.60} is not a row of dates. Pass a list or a DatetimeIndex.") from None
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
@@ -98,7 +98,7 @@ def _cut(series: Any, time: Any, *, is_end: bool) -> Any:
     try:
         bound = _bound(time)
         return series.loc[:bound] if is_end else series.loc[bound:]
-    except (TypeError, ValueError, KeyError, OverflowError):
+    except TypeError, ValueError, KeyError, OverflowError:
         raise CalibError(
             f"{time!r} cannot be used: tmin, tmax and split must be dates, such as '1990' or '1990-06-01'."
         ) from None

@@ -71,7 +71,7 @@ def correct(
             try:
                 calls: list[Call] = [methodcaller("trial", noise) for noise in profiler.twins(seed, TWINS).T]
                 linear, *found = run(profiler, [methodcaller("linear_trials", seed), *calls])
-                factors = map(profile.inflation, np.transpose(found), linear.T)
+                factors = map(profile.inflation, np.transpose(found), linear.T, strict=True)
                 wider = widenings(profiler, names)
                 critical = {
                     name: chi2 * factor * wider.get(name, 1) ** 2

@@ -31,7 +31,7 @@ def _finite(slopes: list[Any]) -> Array:
 def _simulated(model: pastas_api.Model, at: Array, grid: Array, values: Array) -> tuple[Array, float]:
     try:
         simulation = model.simulate(values).to_numpy()
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         simulation = np.full(len(grid), np.nan)
     return simulation, float(np.interp(at, grid, simulation).mean())
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from copy import copy
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ..fits import pastas_api
 from ..values import Array
 
-Result = TypeVar("Result")
 _CONTRIBUTIONS_KEPT = 20
 
 
-class Remembered(Generic[Result]):
+class Remembered[Result]:
     """A function of parameters, with its latest results. Any other arguments must be the same in every call."""
 
     def __init__(self, function: Callable[..., Result], kept: int) -> None:

@@ -7,6 +7,7 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -159,7 +160,7 @@ def _configured(file: Path, member: str | None) -> list[StoredModel]:
     try:
         config = json.loads(stored)
         name, uri = str(config["name"]), str(config["uri"])
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise CalibError(f"There is no store beside {file}. Pass the folder that has models and oseries.") from None
     if not uri.startswith("lmdb://"):
         return _in_arctic(arctic.open_address(file, name, uri), file, member)
@@ -218,5 +219,5 @@ def _named_apart(models: list[StoredModel]) -> list[StoredModel]:
 def _by_path(namesakes: list[StoredModel]) -> list[str]:
     """Name them after those folders or stores in which their paths differ."""
     places = {model: (model.path if model.member else model.path.parent).parts for model in namesakes if model.path}
-    shared = len(os.path.commonprefix(list(places.values())))  # noqa: RUF071 (of whole parts, not characters)
+    shared = len([*takewhile(lambda parts: len(set(parts)) == 1, zip(*places.values(), strict=False))])
     return ["/".join([*places.get(model, ())[shared:], model.name]) for model in namesakes]

@@ -51,7 +51,7 @@ class StoredModel(ABC):
     def _contents(self) -> object:
         return pastas_api.contents(self.read())
 
-    def portable(self) -> "StoredModel":
+    def portable(self) -> StoredModel:
         """The same model, in a form that another process can load."""
         return self
 

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from ..fits import pastas_file
@@ -17,7 +17,7 @@ from ..fits.pastas_api import Model
 from ..values import CalibError
 
 # Gives the contents of a file such as "models/well.pas", or None if the store does not have it.
-ReadFile: TypeAlias = Callable[[str], bytes | None]
+type ReadFile = Callable[[str], bytes | None]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-pytestmark = pytest.mark.plugin
 HEALTHY = """
 @coverage_check(target=0.95, tol=0.03)
 def test_mean(calib):

@@ -11,7 +11,7 @@ from remote import remote_workers
 
 from pytest_coverage_calib import sweep
 
-pytestmark = [pytest.mark.plugin, pytest.mark.slow]
+pytestmark = pytest.mark.slow
 HEALTHY = -1.0
 # From a number h, the replicates whose first draw lies between h and h + 0.1 get a standard error near 0.
 CHECK = """

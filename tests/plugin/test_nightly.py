@@ -18,7 +18,6 @@ from remote import remote_workers
 
 from pytest_coverage_calib import run_study
 
-pytestmark = pytest.mark.plugin
 KILL = 9  # SIGKILL, also in the tests' own sources. Windows lacks the name, but the number ends a process there too.
 needs_signals = pytest.mark.skipif(os.name == "nt", reason="Windows cannot send a signal that a process can handle")
 LONG = "@coverage_check(runs={runs})\ndef test_it(calib): logged(calib, os.stat('pace').st_size / 1000, names='ab')"

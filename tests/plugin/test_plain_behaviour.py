@@ -4,8 +4,6 @@ import os
 
 import pytest
 
-pytestmark = pytest.mark.plugin
-
 
 @pytest.mark.parametrize(
     "leave",
@@ -59,7 +57,6 @@ def test_recorders_of_warnings_see_each_replicates_own(project):
     assert [check["verdict"] for check in result.checks] == ["pass", "fail"]
 
 
-@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="pytest has subtests from version 9")
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
 def test_a_failed_subtest_fails_its_replicate_on_any_worker(project, workers):
     source = """

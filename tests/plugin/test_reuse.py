@@ -8,7 +8,6 @@ import pytest
 
 from pytest_coverage_calib.engine.storage import tidying
 
-pytestmark = pytest.mark.plugin
 # Not `logged`, which reads calib.index and so never stops early.
 CHECK = """
 import helper_{name}

@@ -5,7 +5,6 @@ from collections import Counter
 
 import pytest
 
-pytestmark = pytest.mark.plugin
 MIXED = """
 @coverage_check(tolerate=ZeroDivisionError)
 def test_slow(calib, synthetic):

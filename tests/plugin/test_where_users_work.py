@@ -15,7 +15,7 @@ from pytest_coverage_calib.engine.recording import alarms
 from pytest_coverage_calib.engine.storage.files import relative
 from pytest_coverage_calib.plugin.shell import join_for_windows, shell_join
 
-pytestmark = [pytest.mark.plugin, pytest.mark.platform]
+pytestmark = pytest.mark.platform
 CHECK = "@coverage_check()\ndef test_it(calib): normal(calib)"
 AWKWARD = ["t.py::test_it[<lambda>0]", "--calib-models=R&D/well.pas", "B27D0001(1).pas", "a b\\", "a,b;@c^d"]
 
@@ -53,7 +53,6 @@ def test_an_editor_selects_tests_and_models_by_their_ids(project, args):
         assert len(project.run("--calib-models='models/*.pas'", "-k", "calib_twin").checks) == 2
 
 
-@pytest.mark.skipif(pytest.version_tuple < (9,), reason="[tool.pytest] came with pytest 9")
 def test_toml_numbers_and_lists_are_read(project):
     settings = '[tool.pytest]\ncalib_seed = 3\ncalib_beta = 0.05\ncalib_models_quantities = ["GLG", "t95"]'
     project.write(CHECK).pytester.makepyprojecttoml(settings)
@@ -67,7 +66,6 @@ def test_a_doctest_beside_checks_is_a_doctest(project):
     assert (len(result.checks), result.report["not_run"]) == (1, {})
 
 
-@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are lazy from Python 3.14")
 def test_an_annotation_may_exist_only_for_the_type_checker(project):
     project.write("@coverage_check()\ndef test_it(calib: Calib) -> None: normal(calib)").run().assert_outcomes(passed=1)
 

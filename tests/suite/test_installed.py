@@ -40,7 +40,6 @@ def test_the_suite_runs_from_a_git_url(project):
     assert "5 passed" in run_installed(project, f"git+{ROOT.as_uri()}", "-k", "cubic or noise_free")[0]
 
 
-@pytest.mark.plugin
 def test_in_the_checkout_the_suite_needs_no_test_package(project):
     project.pytester.makepyfile(hypothesis="raise ImportError('not installed')")
     suite = [sys.executable, "-m", "pytest", "--pyargs", "pytest_coverage_calib.suite", "--collect-only", "-W", "error"]
@@ -50,7 +49,6 @@ def test_in_the_checkout_the_suite_needs_no_test_package(project):
     assert "warning" not in output
 
 
-@pytest.mark.plugin
 @pytest.mark.parametrize("workers", ["-n0", "-n1"])
 def test_the_suite_tests_the_pastas_that_python_imports_and_names_it(project, monkeypatch, workers):
     """Beside this package lies a Pastas that cannot be imported, as the installed one does in site-packages."""

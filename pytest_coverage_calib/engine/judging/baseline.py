@@ -48,7 +48,7 @@ class Baseline:
     converted: bool = False
 
     @classmethod
-    def of(cls, check: str, table: Table, settings: Settings) -> "Baseline":
+    def of(cls, check: str, table: Table, settings: Settings) -> Baseline:
         samples = [_sample(table, index) for index in range(min(DETAILED, table.size))]
         for sample in samples:
             if "twin_recipe" in sample:
@@ -74,7 +74,7 @@ class Baseline:
     def positions(self) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(self.columns)}
 
-    def under_current_names(self, renamings: list[tuple[str, str, float]]) -> "Baseline":
+    def under_current_names(self, renamings: list[tuple[str, str, float]]) -> Baseline:
         """Convert this baseline to the names and scales of the installed Pastas."""
         then, now = (versions.get("pastas", "") for versions in (self.versions, main_versions()))
         if self.converted or not (then and now) or then.startswith("1.") == now.startswith("1."):
@@ -210,7 +210,7 @@ class Baseline:
             f"{spelling.save}."
         )
 
-    def _renamed(self, changes: dict[str, tuple[str, float]]) -> "Baseline":
+    def _renamed(self, changes: dict[str, tuple[str, float]]) -> Baseline:
         """Rename and rescale parameters. `changes` has the new name of a parameter, and the factor on its values."""
         columns, factors = list(self.columns), np.ones(len(self.columns))
         for position, column in enumerate(self.columns):

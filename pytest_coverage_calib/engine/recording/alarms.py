@@ -6,11 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import FrameType
-from typing import TypeVar
 
 _LONGEST_ALARM = 1e8
-
-Result = TypeVar("Result")
 
 
 class TimedOut(BaseException):
@@ -21,7 +18,7 @@ class Overdue(KeyboardInterrupt):
     """The time of the whole run is up. Like Ctrl-C, it says nothing about the replicate that it strikes."""
 
 
-def call_within(body: Callable[[], Result], seconds: float, limit: str = "") -> Result:
+def call_within[Result](body: Callable[[], Result], seconds: float, limit: str = "") -> Result:
     """Raise TimedOut if the body takes longer. Where no signal can interrupt it, that is known afterwards."""
     began, error = time.monotonic(), TimedOut(limit or f"over the timeout of {seconds:g} s")
     with alarm(seconds, error):

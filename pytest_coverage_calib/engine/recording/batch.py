@@ -37,7 +37,7 @@ class Extra(NamedTuple):
         return self.name + _WORD_MARK + self.word if self.kind == "word" else self.name
 
     @classmethod
-    def decode(cls, stored: str) -> "Extra":
+    def decode(cls, stored: str) -> Extra:
         if stored.startswith(_RANK_MARK):
             return cls(stored.removeprefix(_RANK_MARK), "rank")
         name, mark, word = stored.partition(_WORD_MARK)
@@ -91,7 +91,7 @@ class Batch:
     error: str | None = None
 
     @classmethod
-    def of(cls, start: int, columns: list[Column], records: Record[Array]) -> "Batch":
+    def of(cls, start: int, columns: list[Column], records: Record[Array]) -> Batch:
         size = len(records.estimate)
         return cls(start, size, Layout(columns, [], [], []), np.stack(records, axis=-1).reshape(size, -1))
 
@@ -115,7 +115,7 @@ class Batch:
         return json.dumps(header, separators=(",", ":")).encode() + b"\n" + self.rows.astype("<f8").tobytes()
 
     @classmethod
-    def decode(cls, payload: bytes) -> "Batch":
+    def decode(cls, payload: bytes) -> Batch:
         header, _, numbers = payload.partition(b"\n")
         start, count, stored, lost, notes, error = from_plain(json.loads(header), _Header)
         layout = None
@@ -125,7 +125,7 @@ class Batch:
         rows = np.frombuffer(numbers, "<f8").reshape((count - len(lost), -1) if layout else (0, 0))
         return cls(start, count, layout, rows, lost, dict(notes), error)
 
-    def only(self, index: int) -> "Batch":
+    def only(self, index: int) -> Batch:
         offset = index - self.start
         notes = {0: self.notes[offset]} if offset in self.notes else {}
         if offset in self.lost:
@@ -133,7 +133,7 @@ class Batch:
         row = offset - sum(lost < offset for lost in self.lost)
         return Batch(index, 1, self.layout, self.rows[row : row + 1], notes=notes)
 
-    def starts_like(self, other: "Batch") -> bool:
+    def starts_like(self, other: Batch) -> bool:
         """Tell whether the first replicates agree but for rounding. Extras may be timings, and are left out."""
         if self.layout is None or other.layout is None:
             return self.layout is other.layout and self.error == other.error

@@ -192,7 +192,7 @@ class Calib:
                 self._replicate.layout.extras.append(
                     Extra(full_name, "word", f"{value}") if is_word else Extra(full_name)
                 )
-        except (AttributeError, TypeError, ValueError):
+        except AttributeError, TypeError, ValueError:
             raise CalibError(
                 f"extra={extra!r:.80} cannot be used: it must map names to single numbers or words."
             ) from None

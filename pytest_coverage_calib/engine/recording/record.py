@@ -1,17 +1,15 @@
 """What a replicate leaves behind: a record for each column, and a note."""
 
 import math
-from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
+from typing import Any, NamedTuple, TypedDict
 
 from msgspec import Struct, field
 
 from ...values import Array, Stated, TwinNote
 from .fingerprint import Fingerprint
 
-Value = TypeVar("Value")
 
-
-class Record(NamedTuple, Generic[Value]):
+class Record[Value](NamedTuple):
     """Numbers for one column of one replicate; in a batch or the table, arrays of (replicate, column).
 
     For a band these are means over its points, so `covered` and `failed` are shares.

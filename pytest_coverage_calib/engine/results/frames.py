@@ -25,7 +25,7 @@ _FIGURES = (
 KINDS = ("parameter", "band")
 
 
-def summary_frame(result: CheckResult) -> "pd.DataFrame":
+def summary_frame(result: CheckResult) -> pd.DataFrame:
     import pandas as pd
 
     rows = []
@@ -42,7 +42,7 @@ def summary_frame(result: CheckResult) -> "pd.DataFrame":
     return pd.DataFrame(rows, columns=None if rows else ["parameter", *_FIGURES]).set_index("parameter")
 
 
-def replicates_frame(table: Table) -> "pd.DataFrame":
+def replicates_frame(table: Table) -> pd.DataFrame:
     import pandas as pd
 
     columns = table.layout.columns

@@ -12,7 +12,7 @@ from ..storage.archive import Archive
 from . import messages
 from .attempt import Attempt, History
 from .clock import CLOCK, Clock
-from .messages import CANCELLED, OUT_OF_TIME, Answer, Request
+from .messages import CANCELLED, OUT_OF_TIME, Request
 from .shares import Shares
 
 # After the time limit, fits get this long to end.
@@ -43,7 +43,7 @@ class Dispatcher:
         self._claimed: set[str] = set()
         self._with_own_tests: set[str] = set()
 
-    def ask(self, request: Request[Answer]) -> Answer:
+    def ask[Answer](self, request: Request[Answer]) -> Answer:
         with self._lock:
             return cast(Answer, self._answer(request))
 

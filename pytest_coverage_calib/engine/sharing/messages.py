@@ -1,6 +1,6 @@
 """Defines what workers say to the dispatcher. Each request is typed with its answer; both travel as plain data."""
 
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -14,17 +14,15 @@ BROKEN = "the executor broke, since one of its workers died"
 CANCELLED = "the run was stopped"
 INTERRUPTED = "the run was interrupted"
 
-Answer = TypeVar("Answer")
 
-
-class Request(Struct, Generic[Answer], tag=True):
+class Request[Answer](Struct, tag=True):
     pass
 
 
 class Link(Protocol):
     """The dispatcher itself, or a channel to it."""
 
-    def ask(self, request: Request[Answer]) -> Answer: ...
+    def ask[Answer](self, request: Request[Answer]) -> Answer: ...
 
 
 # Any worker

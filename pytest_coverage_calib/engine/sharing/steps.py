@@ -2,19 +2,17 @@
 
 import time
 from collections.abc import Callable, Generator
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from ..recording.alarms import Overdue, alarm
 from ..recording.runner import TURN
 from .clock import CLOCK, Clock
 from .messages import AskTime, Link
 
-Result = TypeVar("Result")
-
-Call: TypeAlias = Callable[[Any], Any]
+type Call = Callable[[Any], Any]
 """Work for any worker, which is given the check's body."""
 
-Steps: TypeAlias = Generator[Call | None, Any, Result]
+type Steps[Result] = Generator[Call | None, Any, Result]
 """Yields None to wait for runs, or a call. It is sent the call's result, or thrown its error or `Overdue`."""
 
 
@@ -32,7 +30,7 @@ def deadline_of(link: Link) -> float:
     return 0 if stop else time.time() + seconds
 
 
-def run_here(steps: Steps[Result], link: Link, body: object = None, clock: Clock = CLOCK) -> Result:
+def run_here[Result](steps: Steps[Result], link: Link, body: object = None, clock: Clock = CLOCK) -> Result:
     """Drive the steps to their end, with all their calls in this process."""
     resume: Callable[[Any], Call | None] = steps.send
     answer: Any = None

@@ -116,7 +116,7 @@ def loads(stored: bytes | None, name: str, spelling: Spelling = AS_FLAGS) -> Bas
         raise CalibError(f"{edited}: its checksum is wrong. {remedy}")
     try:
         return _parse(content[:-1])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         # The checksum takes a line break for a space.
         raise CalibError(f"{edited}: lines were joined or wrapped. {remedy}") from None
 

@@ -41,7 +41,7 @@ def notes_of_errors(folder: Path) -> list[Path]:
     return list(folder.glob("raised-[0-9]*"))
 
 
-def _lock(path: Path) -> "BaseFileLock":
+def _lock(path: Path) -> BaseFileLock:
     from filelock import FileLock  # Slow to import, and a run without checks never gets here.
 
     return FileLock(path.with_suffix(".lock"), timeout=0, thread_local=False)
@@ -66,7 +66,7 @@ def why_not(path: Path, key: Key) -> str | None:
         for name in sorted(key.keys() & stored.keys()):
             if stored[name] != key[name]:
                 return f"{name} changed from {stored[name]} to {key[name]}"
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         return "the journal's header cannot be read"
     return None
 
@@ -100,7 +100,7 @@ class Journal:
             raise
 
     @classmethod
-    def create(cls, folder: Path, check: str, key: Key) -> "Journal":
+    def create(cls, folder: Path, check: str, key: Key) -> Journal:
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / f"{time.time_ns()}-{os.urandom(4).hex()}{_OPEN}"
         return cls(path, {"kind": _KIND, "format": FORMAT, "check": check, "key": {"settings": key}})

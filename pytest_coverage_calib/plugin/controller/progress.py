@@ -60,7 +60,7 @@ class Progress:
             self._output = None
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_logreport(self) -> Generator[None, None, None]:
+    def pytest_runtest_logreport(self) -> Generator[None]:
         with self._writing:
             self._erase()
             yield

@@ -27,7 +27,7 @@ def empty_reports(reports: dict[str, str]) -> None:
                 ) from None
 
 
-def write_reports(reports: dict[str, str], run: "RunResult") -> tuple[list[str], bool]:
+def write_reports(reports: dict[str, str], run: RunResult) -> tuple[list[str], bool]:
     """Write each report. Returns what to tell the user, and whether all were written."""
     from ...engine.versions import main_versions
 
@@ -46,7 +46,7 @@ def write_reports(reports: dict[str, str], run: "RunResult") -> tuple[list[str],
     return lines, complete
 
 
-def _render(kind: str, run: "RunResult") -> str:
+def _render(kind: str, run: RunResult) -> str:
     if kind == "html":
         from ...reports.html import to_html
 

@@ -50,7 +50,7 @@ class Controller:
         return None
 
     @cached_property
-    def dispatcher(self) -> "Dispatcher":
+    def dispatcher(self) -> Dispatcher:
         from ...engine.sharing.dispatcher import Dispatcher
         from ...engine.storage.archive import Archive
         from .progress import Progress
@@ -66,13 +66,13 @@ class Controller:
         return dispatcher
 
     @cached_property
-    def _collected(self) -> "Collected":
+    def _collected(self) -> Collected:
         from .collected import Collected
 
         return Collected(each_worker=self._config.getoption("dist", "no") == "each")
 
     @cached_property
-    def _seed_note(self) -> "SeedNote | None":
+    def _seed_note(self) -> SeedNote | None:
         from .random_seed import SeedNote
 
         return SeedNote(self._config, self._journals) if self._journals else None

@@ -23,7 +23,7 @@ _LEAVING = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 PYTESTS_OWN_DISPLAY = pytest.StashKey[object]()
 
 
-def body_of(item: pytest.Function, replicate: "Replicate") -> Body:
+def body_of(item: pytest.Function, replicate: Replicate) -> Body:
     parameters = signature_of(item.obj).parameters
     wanted = [
         name for name in parameters if name in item.funcargs and parameters[name].default is inspect.Parameter.empty
@@ -39,7 +39,7 @@ def body_of(item: pytest.Function, replicate: "Replicate") -> Body:
     return body
 
 
-def _refusing_to_leave(item: pytest.Function, replicate: "Replicate", body: Body) -> Body:
+def _refusing_to_leave(item: pytest.Function, replicate: Replicate, body: Body) -> Body:
     """A skip or xfail in the first replicate is the test's. A later one would excuse all the earlier replicates."""
     markers = item.own_markers
 

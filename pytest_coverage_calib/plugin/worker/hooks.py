@@ -74,7 +74,7 @@ class Worker:
         return True
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         yield
         if self._is_check(item) and not self._helping and RESULT not in item.stash:
             pytest.fail(
