@@ -37,6 +37,10 @@ def of(name: str, **values: float) -> dict[str, float]:
     return {f"{name}_{letter}": value for letter, value in values.items()}
 
 
+def covers(low: float, high: float) -> dict[str, object]:
+    return {"expect": {"*": (low, high)}}
+
+
 PLAIN, PLAIN_TRUTH = [rain(ps.Exponential(cutoff=LATE))], of("rain", A=0.21, a=31.0)
 WITH_AR = [*PLAIN, Part("ArNoiseModel")]
 RECHARGE = of("rch", A=0.4, a=41.0)
@@ -170,7 +174,10 @@ RECHARGE_MODELS = {
 NOISE_MODELS = {
     "ArNoiseModel": Entry(WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10)),
     "ArNoiseModel-irregular": Entry(WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10), IRREGULAR),
-    "ArmaNoiseModel": Entry([*PLAIN, Part("ArmaNoiseModel")], PLAIN_TRUTH, ARMA11(0.01, alpha=5, beta=1.5), DAILY),
+    # Pastas weighs the first residual as if it were an innovation, which is far smaller.
+    "ArmaNoiseModel": Entry(
+        [*PLAIN, Part("ArmaNoiseModel")], PLAIN_TRUTH, ARMA11(0.01, alpha=5, beta=1.5), DAILY, check=covers(0.78, 0.93)
+    ),
 }
 
 SOLVERS = {
@@ -209,26 +216,33 @@ RECORDS = {
     "weights": Entry(
         PLAIN, PLAIN_TRUTH, lambda rng, times: rng.normal(0, 0.01 / WEIGHTS), solve={"weights": WEIGHTS[WEIGHTS < 1]}
     ),
-    "few-heads": Entry(PLAIN, PLAIN_TRUTH, times=WEEKLY[::14], check={"expect": {"*": (0.88, 0.98)}}),
+    "few-heads": Entry(PLAIN, PLAIN_TRUTH, times=WEEKLY[::14], check=covers(0.88, 0.98)),
     "fixed-parameters": Entry([rain(ps.Gamma(cutoff=LATE))], of("rain", **SHAPES["Gamma"]), fixed=["rain_n"]),
     "fit_constant=False": Entry(PLAIN, PLAIN_TRUTH, solve={"fit_constant": False}),
 }
 
-AT_80 = {"target": 0.8, "tol": 0.05, "expect": {"*": (0.72, 0.87)}}
+DRAWN, AT_80 = covers(0.88, 0.98), covers(0.72, 0.86) | {"target": 0.8, "tol": 0.05}
 BANDS = {
-    "ci_simulation": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_simulation),
-    "ci_contribution": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_contribution),
-    "ci_step_response": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_step_response),
-    "ci_block_response": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_block_response),
+    "ci_simulation": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_simulation, check=DRAWN),
+    "ci_contribution": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_contribution, check=DRAWN),
+    "ci_step_response": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_step_response, check=DRAWN),
+    "ci_block_response": Entry(PLAIN, PLAIN_TRUTH, band=bands.ci_block_response, check=DRAWN),
+    "prediction_interval": Entry(
+        WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10), band=bands.prediction_interval, check=DRAWN
+    ),
     "ci_step_response-80%": Entry(PLAIN, PLAIN_TRUTH, band=partial(bands.ci_step_response, alpha=0.2), check=AT_80),
     "prediction_interval-80%": Entry(
         PLAIN, PLAIN_TRUTH, band=partial(bands.prediction_interval, alpha=0.2), check=AT_80
     ),
-    "prediction_interval": Entry(WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10), band=bands.prediction_interval),
     "forecast": Entry(PLAIN, PLAIN_TRUTH, band=bands.forecast),
-    # Without freq_obs its variance is NaN.
+    # Pastas takes the last head to be of the day before the forecast, and gives NaN without freq_obs.
     "forecast-post_process": Entry(
-        WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10), solve={"freq_obs": "7D"}, band=bands.forecast_post_process
+        WITH_AR,
+        PLAIN_TRUTH,
+        AR1(0.01, alpha=10),
+        WEEKLY.shift(4, "D"),
+        solve={"freq_obs": "7D"},
+        band=bands.forecast_post_process,
     ),
 }
 
