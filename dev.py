@@ -17,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 # Pastas 1.x needs this pandas, which has no build for a later Python.
 OLD_PANDAS, OLD_PYTHON = "pandas<3", "python3.14"
+OLD = [OLD_PANDAS, "numpy<2.5"]  # That pandas trips a deprecation in a later NumPy.
 TEST_TOOLS = ["emcee", "hypothesis", "psutil", "pytest-timeout"]
 PYTEST = ["python", "-m", "pytest", "-n", "auto"]
 
@@ -33,10 +34,10 @@ TASKS = {
     "bench": (".venv-bench", ["-e", ".[bench]"], [["python", "benchmarks/run.py"]]),
     "oldest": (
         ".venv-oldest",
-        ["-e", ".", "pastas==1.13.*", OLD_PANDAS, *TEST_TOOLS],
+        ["-e", ".", "pastas==1.13.*", *OLD, *TEST_TOOLS],
         [[*PYTEST, "--dist=loadgroup"]],
     ),
-    "previous": (".venv-previous", ["-e", ".", "pastas==1.14.*", OLD_PANDAS], [["python"]]),
+    "previous": (".venv-previous", ["-e", ".", "pastas==1.14.*", *OLD], [["python"]]),
 }
 
 
