@@ -85,7 +85,7 @@ def test_saved_on_pastas_1_14_and_compared_on_2(project, example):
     )
     result = project.run("-n2", "-v")
     result.assert_outcomes(passed=1)
-    assert re.search(r"Versions that differ: pastas 1\.14\S* -> 2", result.text)
+    assert re.search(r"Versions that differ: .*pastas 1\.14\S* -> 2", result.text)
 
 
 @pytest.mark.slow
@@ -109,7 +109,7 @@ def test_a_pastastore(project, example, well):
     project.run("-n2", example("test_store.py")).assert_outcomes(passed=1)
 
     assert "s_A" in subprocess.check_output([sys.executable, example("network.py")], text=True)
-    assert "The interval holds" in (project.path / "network.csv").read_text("utf-8")
+    assert "simulated records" in (project.path / "network.csv").read_text("utf-8")
     own_files = ["--calib-models=store/wells/oseries/well.pas", "--calib-models=store/wells/models/*"]
     result = project.run("-k", "calib_twin", *own_files)
     result.assert_outcomes(failed=2)

@@ -37,14 +37,19 @@ def interval_text(one: ParameterResult) -> str:
 def advice(results: list[CheckResult]) -> str:
     if any(map(is_corrected, results)):
         return ASSUMPTION
-    failed = [result for result in results if result.verdict == "fail" and result.mode == "target" and result.twins]
-    # An altered twin is of no real well, and a posterior cannot be corrected.
-    if any("altered" not in one.twins[0] and not any(row.chain for row in one.parameters) for one in failed):
+    failed = [result for result in results if result.verdict == "fail" and result.mode == "target"]
+    if any(map(_can_be_corrected, failed)):
         return (
             "For intervals to report instead, call corrected_intervals(model). For stored models, add correct=True or "
             "--calib-models-correct."
         )
     return ""
+
+
+def _can_be_corrected(result: CheckResult) -> bool:
+    """Tell whether it is of a real well. An altered twin is of none, and a posterior cannot be corrected."""
+    is_of_a_well = "altered" not in result.twins[0] if result.twins else result.model is not None
+    return is_of_a_well and not any(row.chain for row in result.parameters)
 
 
 def bars(result: CheckResult) -> list[Bars]:

@@ -2,7 +2,7 @@ import re
 import shutil
 
 import pytest
-from pastas_models import solved
+from pastas_models import TIMES, solved
 
 from pytest_coverage_calib import AR1
 from pytest_coverage_calib.studies.well_choice import keywords_for_wells
@@ -13,7 +13,8 @@ pytestmark = pytest.mark.pastas
 @pytest.fixture
 def folder(project):
     (project.path / "models").mkdir()
-    solved("Exponential", AR1(0.05, alpha=60)).to_file(project.path / "models" / "no noise model.pas")
+    too_short_to_refute = solved("Exponential", AR1(0.05, alpha=60), times=TIMES[TIMES < "1998-06"])
+    too_short_to_refute.to_file(project.path / "models" / "no noise model.pas")
     return project.path / "models"
 
 

@@ -62,7 +62,7 @@ def test_a_mistake_in_an_entry_is_named(draws, keywords, message):
 
 @pytest.mark.slow
 def test_intervals_that_cross_the_truth_by_a_hair_do_not_leave_it_undecided(project):
-    chosen = [*RUN, "-k", "test_intervals and One"]
+    chosen = ["--pyargs", "pytest_coverage_calib.atlas.test_atlas::test_intervals[One]"]
     project.run(*chosen, "--calib-save", "-n2").assert_outcomes(passed=1)
     project.pytester.makeconftest(WIDER)
     (check,) = project.run(*chosen, "--calib-quick", fresh=True).checks

@@ -6,7 +6,7 @@ import pastas as ps
 import pytest
 from pastas_models import RAIN, TIMES, solved
 
-from pytest_coverage_calib import AR1, CalibError, White, assert_recovers, check_models, fit_pastas, run_study
+from pytest_coverage_calib import AR1, CalibError, White, assert_recovers, fit_pastas, run_study
 from pytest_coverage_calib.engine.recording.fingerprint import fingerprint_of, how_heads_moved
 from pytest_coverage_calib.fits.pastas_api import attach
 
@@ -111,11 +111,14 @@ def test_a_fault_that_cancels_in_the_fit_fails_a_baseline_also_with_a_journal(tm
 
 
 @pytest.mark.slow
-def test_a_stored_model_that_is_no_longer_reproduced_says_how_far_its_heads_moved(tmp_path, monkeypatch):
-    solved("Exponential", White(0.01), times=TIMES[:100]).to_file(path := tmp_path / "well.pas")
-    options = {"baseline": tmp_path / "baselines", "workers": 1}
-    check_models(path, save=True, runs=110, **options)
-    shift_simulations(monkeypatch, 0.05)
-    (result,) = check_models(path, **options).results
-    assert "noise-free heads moved by about 0.05" in result.error
-    assert "weights=" not in result.error
+def test_a_stored_model_that_is_no_longer_reproduced_says_how_far_its_heads_moved(project):
+    solved("Exponential", White(0.01), times=TIMES[:100]).to_file(project.path / "well.pas")
+    flags = ["--calib-models=well.pas", "--calib-against=baseline"]
+    project.run(*flags, "--calib-save", "--calib-runs=110").assert_outcomes(passed=1)
+    project.pytester.makeconftest(
+        "import pastas as ps\n"
+        "ps.Model.simulate = lambda *args, own=ps.Model.simulate, **keywords: own(*args, **keywords) + 0.05"
+    )
+    (check,) = project.run(*flags, fresh=True).checks
+    assert "noise-free heads moved by about 0.05" in check["error"]
+    assert "weights=" not in check["error"]

@@ -199,12 +199,15 @@ def test_every_component_gets_intervals_inside_its_bounds_around_its_estimate(co
 
 @pytest.mark.skipif(ps.__version__.startswith("1."), reason="the example models were saved by Pastas 2")
 @pytest.mark.slow
-def test_on_real_wells_they_agree_with_separate_trials(reference_data):
-    """Those gave 1138 to 6490 for this gain, with ends that move by some per cent."""
+def test_on_real_wells_they_agree_with_separate_trials(reference_data, monkeypatch):
+    """Without the record's own years those gave 1138 to 6490 for this gain, to some per cent."""
+    with_its_years = corrected_intervals(reference_data / "network" / "nb1.pas")
+    monkeypatch.setattr("pytest_coverage_calib.wells.corrected.widenings", lambda profiler, names: {})
     slow = corrected_intervals(reference_data / "network" / "B49F0232_1.pas", params="rch_A").loc["rch_A"]
     assert [slow.stated_low, slow.low, slow.high] == pytest.approx([-245, 1138, 6490], rel=0.15)
     firm = corrected_intervals(reference_data / "network" / "nb1.pas")
     assert (width(firm) / width(firm, "stated_")).max() <= 1.15
+    assert (width(with_its_years) > width(firm)).all()
 
 
 def test_a_quantity_in_whole_days_gets_a_note_and_no_interval_of_no_width(model):

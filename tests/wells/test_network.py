@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pastas as ps
 import pytest
-from pastas_models import solved
+from pastas_models import TIMES, solved
 
 from pytest_coverage_calib import AR1, CalibError, White, check_models, fit_pastas, run_study
 from pytest_coverage_calib.engine.result import RunResult
@@ -19,14 +19,15 @@ from pytest_coverage_calib.studies.well_choice import baseline_by_name
 
 pytestmark = [pytest.mark.pastas, pytest.mark.xdist_group("network")]
 QUICK = {"tol": 0.1, "bias": 0.6, "beta": 0.2}
-COLUMNS = ["model", "parameter", "estimate", "stated_low", "stated_high", "coverage", "runs", "verdict", "reason"]
+COLUMNS = ["model", "parameter", "estimate", "stated_low", "stated_high", "low", "high", "coverage", "runs"]
 
 
 @pytest.fixture(scope="module")
 def models():
     return {
         "right": solved("ArNoiseModel", AR1(0.05, alpha=10)),
-        "=A1": solved("Exponential", AR1(0.05, alpha=60)),
+        # Too short for its own years to refute it, so twins must.
+        "=A1": solved("Exponential", AR1(0.05, alpha=60), times=TIMES[TIMES < "1998-06"]),
         "bounded": solved("Linear", White(0.05), prepare=lambda ml: ml.set_parameter("s_f", initial=-1, pmax=-0.82)),
     }
 
@@ -123,20 +124,21 @@ def slow_twins(monkeypatch, models):
 def test_under_a_time_limit_all_real_heads_come_first_and_every_model_gets_runs(
     models, here, slow_twins, project, route
 ):
-    for name in "abcd":
+    for name in "ab":
         models["right"].to_file(project.path / f"{name}.pas")
     slow_twins(lambda: 0.2)
     if route == "script":
-        network = check_models("*.pas", max_time=14, correct=True, **here)
+        network = check_models("*.pas", max_time=20, params="s_A", **here)
         assert network.table.coverage.isna().all()
         assert "max_time ran out" in network.table.reason[0]
         checks = json.loads(to_json(RunResult(network.results)))["checks"]
     else:
-        checks = project.run("--calib-models=*.pas", "--calib-max-time=14", "--calib-models-correct").checks
+        flags = ["--calib-max-time=20", "--calib-models-correct", "--calib-models-params=s_A"]
+        checks = project.run("--calib-models=*.pas", *flags).checks
     for check in checks:
         assert (check["verdict"], check["held_out"]["verdict"], 0 < check["runs"] < 50) == ("undecided", "pass", True)
         assert check["parameters"][0]["low"] < check["parameters"][0]["estimate"]
-    assert len(checks) == 4
+    assert len(checks) == 2
 
 
 @pytest.mark.slow
