@@ -58,7 +58,7 @@ def faults_in(package, file, reached):
         places = [(node, run[0]) for default in function.args.defaults for node in ast.walk(default) if run]
         places += [(node, getattr(node, "lineno", 0)) for statement in function.body for node in ast.walk(statement)]
         for node, witness in places:
-            if witness in run and node.lineno == node.end_lineno and (new := altered(node)):
+            if witness in run and (new := altered(node)) and node.lineno == node.end_lineno:
                 old = lines[node.lineno - 1]
                 if old.isascii() and not re.search(r"logger\.|msg|f\"", old):
                     changed = old[: node.col_offset] + new + old[node.end_col_offset :]

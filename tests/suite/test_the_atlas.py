@@ -96,7 +96,7 @@ def test_healthy_pastas_meets_the_target(project):
 
 
 def test_each_mechanical_fault_changes_one_line_into_valid_code(tmp_path):
-    source = "def f(x, y=0.5):\n    x += 1\n    return -x * y if x > 2 else x\n"
+    source = "def f(x, y=0.5, z=len):\n    x += 1\n    return -x * y if x > 2 else x\n"
     (tmp_path / "a.py").write_text(source)
     results = set()
     for fault, _ in list(mutations.faults_in(tmp_path, "a.py", {("a.py", 2), ("a.py", 3)})):
