@@ -1,6 +1,7 @@
 """What does the quick atlas cost, and which faults in Pastas does it catch?
 
 python benchmarks/atlas.py FOLDER speed
+python benchmarks/atlas.py FOLDER subtle
 python benchmarks/atlas.py FOLDER faults DATA [COUNT [SEED [PASTAS_SOURCE]]]
 
 FOLDER keeps the baselines, which are saved if it has none. PASTAS_SOURCE is Pastas' unpacked source distribution,
@@ -45,6 +46,31 @@ HARMLESS = [
     ("recharge.py", "(pe[t] - r[t] - ea[t])", "(pe[t] - (r[t] + ea[t]))"),
     ("solver/least_squares.py", "VT.T / s**2, VT", "VT.T / s, (VT.T / s).T"),
 ]
+SOLVER, MISFIT = "solver/least_squares.py", "solver/objective/misfit.py"
+# Faults that raise nothing, each with an entry that should see it.
+SUBTLE = [
+    (SOLVER, "pcov = pcov * s_sq", "pcov = pcov * s_sq / 2", "Exponential"),
+    (SOLVER, "cost / (nobs - npar)", "cost / nobs", "few-heads"),
+    (
+        SOLVER,
+        "| ArrayLike | None = None,\n        tr_solver",
+        "| ArrayLike | None = 0.05,\n        tr_solver",
+        "FlexModel",
+    ),
+    (SOLVER, "[alpha / 2, 1 - alpha / 2]", "[alpha, 1 - alpha]", "ci_simulation"),
+    (SOLVER, "[alpha / 2, 1 - alpha / 2]", "[0.025, 0.975]", "ci_step_response-80%"),
+    (SOLVER, "cov=pcov,", "cov=np.diag(np.diag(pcov)),", "ci_simulation"),
+    (SOLVER, "self.model.residuals().std()", "self.model.noise().std()", "prediction_interval"),
+    (SOLVER, "lmfit.Minimizer(", "partial(lmfit.Minimizer, scale_covar=False)(", "Lmfit"),
+    (MISFIT, "res = res.multiply(weights)", "pass", "weights"),
+    (MISFIT, "fillna(1.0", "fillna(0.0", "weights"),
+    (MISFIT, " * model._noise_weights(p=p, res=res)", "", "ArNoiseModel-irregular"),
+    ("model.py", "Timedelta(3650.0,", "Timedelta(365.0,", "default-warmup"),
+    ("noisemodels.py", "np.append(resv[0],", "np.append(0.0,", "ArNoiseModel"),
+    ("rfunc.py", "cutoff: float = 0.999,", "cutoff: float = 0.99,", "use_block=False"),
+    ("timeseries.py", "if dt_new < dt_org:", "if dt_new > dt_org:", "untidy-stresses"),
+    ("timeseries_utils.py", "[1 - weights, weights]", "[weights, 1 - weights]", "irregular-times"),
+]
 
 
 def python(folder, *args, pastas=None, timeout=None):
@@ -72,6 +98,25 @@ def copy_of_pastas():
         yield Path(shutil.copytree(PASTAS, Path(folder, "pastas")))
 
 
+def replace_in(path, old, new):
+    text = path.read_text("utf-8")
+    assert old in text, (path, old)
+    path.write_text(text.replace(old, new), "utf-8")
+
+
+def checks(names):
+    return [f"{ATLAS}.test_atlas::test_intervals[{name}]" for name in names]
+
+
+def subtle(folder):
+    header("Fault", "Entry", "Outcome")
+    for file, old, new, entry in SUBTLE:
+        with copy_of_pastas() as pastas:
+            replace_in(pastas / file, old, new)
+            output = quick(folder, "-n2", tests=checks([entry]), pastas=pastas)[1]
+        row(f"{file}: {old!r} to {new!r}", entry, *re.findall(r"^([A-Z ]+?)  \S*test_atlas", output, re.MULTILINE))
+
+
 def seconds_of_loops():
     """Time Pastas' solves and bands alone, as a plain loop would run them, and scale that to 1000 of each."""
     from pytest_coverage_calib import run_study
@@ -94,9 +139,7 @@ def seconds_of_loops():
 def speed(folder):
     with copy_of_pastas() as edited:
         for file, old, new in HARMLESS:
-            text = (edited / file).read_text("utf-8")
-            assert old in text, (file, old)
-            (edited / file).write_text(text.replace(old, new), "utf-8")
+            replace_in(edited / file, old, new)
         runs = {"Unchanged": quick(folder, "-n2"), "Ten harmless edits at once": quick(folder, "-n2", pastas=edited)}
     loops = seconds_of_loops()
     header("Pastas", "Passes", "Quick passes", "Seconds", f"Times sooner than loops of {loops:.0f} s")
@@ -115,9 +158,6 @@ def try_fault(folder, entries, witnesses, own_tests, fault, line):
             return quick(folder, "-x", *args, pastas=pastas, timeout=PATIENCE, **options)[0] == 1
         except subprocess.TimeoutExpired:
             return None
-
-    def checks(names):
-        return [f"{ATLAS}.test_atlas::test_intervals[{name}]" for name in names]
 
     with copy_of_pastas() as pastas:
         fault.plant(pastas)
@@ -172,4 +212,4 @@ if __name__ == "__main__":
         status, output, seconds = atlas(folder, "-n2", "--calib-save")
         assert not status, output
         print(f"Saved in {seconds:.0f} seconds.")
-    {"speed": speed, "faults": faults}[sys.argv[2]](folder, *sys.argv[3:])
+    {"speed": speed, "subtle": subtle, "faults": faults}[sys.argv[2]](folder, *sys.argv[3:])

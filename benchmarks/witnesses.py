@@ -11,6 +11,7 @@ import shutil
 import sys
 import warnings
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,12 @@ REAL = ("recharge", "river", "step_window", "nonlinear")
 
 def figures(path):
     """Give the middle and the standard error of each parameter and, for a real well, of each point of its bands."""
+    from pastas_models import COMPONENTS
+
     model = ps.io.load(path)
+    if (component := path.stem.partition(" ")[0]) in COMPONENTS:  # A file would hide a change to Pastas' defaults.
+        model = ps.Model(model.oseries.series_original, constant=bool(model.constant), freq=model.settings["freq"])
+        COMPONENTS[component][0](model)
     model.solve(report=False, **solve_settings(model))
     free = model.parameters[model.parameters.vary]
     found = {name: [[row.optimal], [row.stderr]] for name, row in free.iterrows()}
@@ -78,6 +84,8 @@ def trace(folder, data):
     if not os.environ.get("NUMBA_DISABLE_JIT"):
         for name in COMPONENTS:
             solved(name).to_file(folder / f"{name}.pas")
+        for name, freq in product(("Gamma", "Linear"), ("7D", "12h")):
+            solved(name, freq=freq).to_file(folder / f"{name} {freq}.pas")
         for name in REAL:
             shutil.copy(Path(data, "models", f"{name}.pas"), folder)
         for path in folder.glob("*.pas"):

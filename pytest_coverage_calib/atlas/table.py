@@ -45,6 +45,9 @@ PLAIN, PLAIN_TRUTH = [rain(ps.Exponential(cutoff=LATE))], of("rain", A=0.21, a=3
 WITH_AR = [*PLAIN, Part("ArNoiseModel")]
 RECHARGE = of("rch", A=0.4, a=41.0)
 WELLS = of("wells", A=-0.6, a=41.0, b=-5.1)
+STEP = Part("StepModel", "1991-06-01", rfunc=ps.Exponential(cutoff=LATE), name="step")
+TREND = Part("LinearTrend", "1991-01-01", "1993-01-01", name="trend")
+STEP_TRUTH, TREND_TRUTH = of("step", A=0.5, a=61.0), of("trend", a=0.001)
 WEIGHTS = pd.Series(np.where(WEEKLY.month.isin([5, 6, 7, 8]), 0.25, 1.0), WEEKLY)
 SHAPES = {
     "Exponential": {"A": 0.21, "a": 31.0},
@@ -57,10 +60,10 @@ SHAPES = {
 }
 
 
-def all_fixed(responses: dict[str, object], *others: Part) -> tuple[list[Part], dict[str, float]]:
+def all_fixed(responses: dict[str, object], *others: Part, **more: float) -> tuple[list[Part], dict[str, float]]:
     """Put many responses in one model. With these fixed it is quick, and a baseline still sees their heads move."""
     truth = {key: value for name in responses for key, value in of(name, **SHAPES[name]).items()}
-    return [*(rain(one, name=name) for name, one in responses.items()), *others], truth | WELLS
+    return [*(rain(one, name=name) for name, one in responses.items()), *others], truth | WELLS | more
 
 
 RESPONSES = {
@@ -98,6 +101,7 @@ RESPONSES = {
     "use_block=False": Entry(
         *all_fixed({name: getattr(ps, name)(use_block=False) for name in SHAPES}, wells(use_block=False)),
         fixed=["*"],
+        solve={"freq": "2D"},  # At a step of 1, multiplying by it and dividing look the same.
         needs_pastas_2=True,
     ),
     # FourParam(quad=True) raises a TypeError in any model of Pastas 2.0.1.
@@ -117,10 +121,8 @@ RESPONSES = {
 }
 
 STRESS_MODELS = {
-    "StepModel": Entry(
-        [Part("StepModel", "1991-06-01", rfunc=ps.Exponential(cutoff=LATE), name="step")], of("step", A=0.5, a=61.0)
-    ),
-    "LinearTrend": Entry([Part("LinearTrend", "1991-01-01", "1993-01-01", name="trend")], {"trend_a": 0.001}),
+    "StepModel": Entry([STEP], STEP_TRUTH),
+    "LinearTrend": Entry([TREND], TREND_TRUTH),
     "WellModel": Entry([wells(cutoff=LATE)], WELLS),
     "TarsoModel": Entry(
         [Part("TarsoModel", RAIN, EVAP, dmin=9.0, dmax=11.0, name="tarso")],
@@ -199,6 +201,12 @@ RECORDS = {
         PLAIN_TRUTH | of("well", A=0.5, a=11.0) | of("river", A=0.5, a=3.0),
         fixed=["well_*", "river_*"],
         solve={"freq": "12h"},
+    ),
+    "freq=2D": Entry(
+        *all_fixed({name: getattr(ps, name)() for name in SHAPES}, wells(), STEP, TREND, **STEP_TRUTH, **TREND_TRUTH),
+        fixed=["*"],
+        solve={"freq": "2D"},
+        needs_pastas_2=True,
     ),
     "freq_obs": Entry(PLAIN, PLAIN_TRUTH, times=DAILY, solve={"freq_obs": "14D"}),
     "time-offset": Entry([rain(ps.Exponential(cutoff=LATE), RAIN.shift(9, "h"))], PLAIN_TRUTH),
