@@ -166,10 +166,7 @@ def try_fault(folder, entries, witnesses, own_tests, fault, line):
         first = names[:: -(-len(names) // FIRST_TRIED) or 1]
         caught = bool(first) and fails(tests=checks(first))
         if not caught and (others := running(witnesses, line)):
-            chosen = [name for name in others if name[0].islower()][:2] + [
-                name for name in others if name[0].isupper()
-            ][:3]
-            seen = python(folder, WITNESSES, "fit", folder / "witnesses", *chosen, pastas=pastas)[1].strip()
+            seen = python(folder, WITNESSES, "fit", folder / "witnesses", *others, pastas=pastas)[1].strip()
         if seen and (rest := [name for name in names if name not in first]):
             caught = fails(tests=checks(rest))
         outcome = "caught" if caught else "timed out" if caught is None else "missed" if seen else "without effect"
