@@ -51,12 +51,7 @@ SOLVER, MISFIT = "solver/least_squares.py", "solver/objective/misfit.py"
 SUBTLE = [
     (SOLVER, "pcov = pcov * s_sq", "pcov = pcov * s_sq / 2", "Exponential"),
     (SOLVER, "cost / (nobs - npar)", "cost / nobs", "few-heads"),
-    (
-        SOLVER,
-        "| ArrayLike | None = None,\n        tr_solver",
-        "| ArrayLike | None = 0.05,\n        tr_solver",
-        "FlexModel",
-    ),
+    (SOLVER, "diff_step=self.diff_step", "diff_step=0.05", "FlexModel"),
     (SOLVER, "[alpha / 2, 1 - alpha / 2]", "[alpha, 1 - alpha]", "ci_simulation"),
     (SOLVER, "[alpha / 2, 1 - alpha / 2]", "[0.025, 0.975]", "ci_step_response-80%"),
     (SOLVER, "cov=pcov,", "cov=np.diag(np.diag(pcov)),", "ci_simulation"),
@@ -167,8 +162,8 @@ def try_fault(folder, entries, witnesses, own_tests, fault, line):
         caught = bool(first) and fails(tests=checks(first))
         if not caught and (others := running(witnesses, line)):
             seen = python(folder, WITNESSES, "fit", folder / "witnesses", *others, pastas=pastas)[1].strip()
-        if seen and (rest := [name for name in names if name not in first]):
-            caught = fails(tests=checks(rest))
+        if seen:
+            caught = fails()
         outcome = "caught" if caught else "timed out" if caught is None else "missed" if seen else "without effect"
         by_own = outcome != "without effect" and own_tests and own_tests(pastas)
     row(outcome, "caught" if by_own else "", fault, seen)
