@@ -104,12 +104,14 @@ def checks(names):
 
 
 def subtle(folder):
-    header("Fault", "Entry", "Outcome")
+    header("Fault", "Entry", "Verdict", "Fits", "Error")
     for file, old, new, entry in SUBTLE:
         with copy_of_pastas() as pastas:
             replace_in(pastas / file, old, new)
-            output = quick(folder, "-n2", tests=checks([entry]), pastas=pastas)[1]
-        row(f"{file}: {old!r} to {new!r}", entry, *re.findall(r"^([A-Z ]+?)  \S*test_atlas", output, re.MULTILINE))
+            report = pastas.with_name("report.json")
+            quick(folder, "-n2", f"--calib-json={report}", tests=checks([entry]), pastas=pastas)
+            (check,) = json.loads(report.read_text("utf-8"))["checks"]
+        row(f"{file}: {old!r} to {new!r}", entry, check["verdict"], check["runs"], (check["error"] or "")[:60])
 
 
 def seconds_of_loops():
