@@ -61,7 +61,7 @@ SUBTLE = [
     (MISFIT, "fillna(1.0", "fillna(0.0", "weights"),
     (MISFIT, " * model._noise_weights(p=p, res=res)", "", "ArNoiseModel-irregular"),
     ("model.py", "Timedelta(3650.0,", "Timedelta(365.0,", "default-warmup"),
-    ("noisemodels.py", "np.append(resv[0],", "np.append(0.0,", "ArNoiseModel"),
+    ("noisemodels.py", "np.append(resv[0],", "np.append(0.0,", "ArNoiseModel-slow"),
     ("rfunc.py", "cutoff: float = 0.999,", "cutoff: float = 0.99,", "use_block=False"),
     ("timeseries.py", "if dt_new < dt_org:", "if dt_new > dt_org:", "untidy-stresses"),
     ("timeseries_utils.py", "[1 - weights, weights]", "[weights, 1 - weights]", "irregular-times"),

@@ -176,6 +176,8 @@ RECHARGE_MODELS = {
 NOISE_MODELS = {
     "ArNoiseModel": Entry(WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10)),
     "ArNoiseModel-irregular": Entry(WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=10), IRREGULAR),
+    # Here the first residual tells much of the constant.
+    "ArNoiseModel-slow": Entry(WITH_AR, PLAIN_TRUTH, AR1(0.01, alpha=100)),
     # Pastas weighs the first residual as if it were an innovation, which is far smaller.
     "ArmaNoiseModel": Entry(
         [*PLAIN, Part("ArmaNoiseModel")], PLAIN_TRUTH, ARMA11(0.01, alpha=5, beta=1.5), DAILY, check=covers(0.78, 0.93)
