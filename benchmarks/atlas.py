@@ -51,6 +51,7 @@ SOLVER, MISFIT = "solver/least_squares.py", "solver/objective/misfit.py"
 SUBTLE = [
     (SOLVER, "pcov = pcov * s_sq", "pcov = pcov * s_sq / 2", "Exponential"),
     (SOLVER, "cost / (nobs - npar)", "cost / nobs", "few-heads"),
+    (SOLVER, '"cs"] = "2-point"', '"cs"] = "3-point"', "default-cutoff"),
     (SOLVER, "diff_step=self.diff_step", "diff_step=0.05", "FlexModel"),
     (SOLVER, "[alpha / 2, 1 - alpha / 2]", "[alpha, 1 - alpha]", "ci_simulation"),
     (SOLVER, "[alpha / 2, 1 - alpha / 2]", "[0.025, 0.975]", "ci_step_response-80%"),

@@ -97,7 +97,13 @@ RESPONSES = {
         [rain(ps.Spline(t=[1, 8, 32, 128]))], {"rain_A": 0.21, "rain_1": 0.05, "rain_8": 0.25, "rain_32": 0.6}
     ),
     "One": Entry([Part("StressModel", RIVER, ps.One(), name="river", settings="waterlevel")], {"river_A": 0.6}),
-    "default-cutoff": Entry([rain(ps.Exponential())], PLAIN_TRUTH, check={"saved_runs": 500}),
+    # Many of these fits end beside a step, so a longer step of the Jacobian, as in Pastas 2.0.0rc0, crosses it.
+    "default-cutoff": Entry(
+        [rain(ps.Exponential())],
+        of("rain", A=0.5, a=201.0),
+        White(0.1),
+        check=covers(0.87, 0.98) | {"saved_runs": 500},
+    ),
     "use_block=False": Entry(
         *all_fixed({name: getattr(ps, name)(use_block=False) for name in SHAPES}, wells(use_block=False)),
         fixed=["*"],

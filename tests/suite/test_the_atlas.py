@@ -70,6 +70,18 @@ def test_intervals_that_cross_the_truth_by_a_hair_do_not_leave_it_undecided(proj
 
 
 @pytest.mark.slow
+def test_it_fails_the_jacobian_of_the_release_candidate(project):
+    chosen = ["--pyargs", "pytest_coverage_calib.atlas.test_atlas::test_intervals[default-cutoff]"]
+    project.run(*chosen, "--calib-save", "--calib-runs=120", "-n2").assert_outcomes(passed=1)
+    project.pytester.makeconftest(
+        "from functools import partialmethod\nimport pastas as ps\n"
+        "ps.Model.solve = partialmethod(ps.Model.solve, jac='3-point')"
+    )
+    (check,) = project.run(*chosen, "--calib-quick", fresh=True).checks
+    assert (check["verdict"], check["error"]) == ("fail", None)
+
+
+@pytest.mark.slow
 def test_saved_in_the_root_folder_it_passes_quickly_and_fails_a_fault_that_cancels(project, monkeypatch):
     chosen = [*RUN, "-k", "test_intervals and LinearTrend"]
     project.run(*chosen, "--calib-save", "-n2").assert_outcomes(passed=1)
