@@ -47,7 +47,7 @@ HARMLESS = [
     ("solver/least_squares.py", "VT.T / s**2, VT", "VT.T / s, (VT.T / s).T"),
 ]
 SOLVER, MISFIT = "solver/least_squares.py", "solver/objective/misfit.py"
-# Faults that raise nothing, each with an entry that should see it.
+# Chosen faults, each with an entry that should see it.
 SUBTLE = [
     (SOLVER, "pcov = pcov * s_sq", "pcov = pcov * s_sq / 2", "Exponential"),
     (SOLVER, "cost / (nobs - npar)", "cost / nobs", "few-heads"),

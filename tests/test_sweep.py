@@ -46,6 +46,7 @@ def test_the_smallest_sufficient_design_for_a_slope_is_that_of_theory(here):
 
 
 @pytest.mark.parametrize(("share", "wrong"), [(0.4, "fail"), (0.6, "pass")])
+@pytest.mark.slow
 def test_a_width_keeps_both_risks(share, wrong):
     def body(calib, synthetic):
         normal(calib, stderr=2 if calib.rng.random() < share else 1)

@@ -65,9 +65,8 @@ def remarks(result):
     return " ".join(result.report["execution"][0]["remarks"])
 
 
-@pytest.mark.parametrize(
-    "round_", [1, *(pytest.param(n, marks=pytest.mark.slow if n < 4 else pytest.mark.long) for n in (0, *range(2, 8)))]
-)
+@pytest.mark.parametrize("round_", [*range(4), *(pytest.param(n, marks=pytest.mark.long) for n in range(4, 8))])
+@pytest.mark.slow
 def test_a_kill_at_a_random_moment_loses_nothing(project, pace, round_):
     victim = ["helper", "owner", "everything", "controller"][round_ % 4]
     project.write(LONG.format(runs=800).replace("calib): ", "calib, owner): ") + OWNER)
@@ -100,6 +99,7 @@ def owner(helping):
 """
 
 
+@pytest.mark.slow
 def test_a_replicate_that_kills_the_interpreter_is_named(project):
     source = """
     @coverage_check(runs=800)
@@ -152,6 +152,7 @@ def test_a_dead_owner_that_cannot_be_replaced_is_a_failure(project, args):
 @pytest.mark.parametrize(
     ("workers", "send"), [("-n0", "killpg"), ("-n2", "killpg"), ("-n2", "kill")], ids=["serial", "all", "controller"]
 )
+@pytest.mark.slow
 def test_ctrl_c_reports_the_figures_so_far_and_a_random_seed_is_resumed_once(project, pace, workers, send):
     project.write(LONG.format(runs=800))
     pace(20)
@@ -207,6 +208,7 @@ def test_a_fit_that_hangs_ends_soon_after_max_time(project, hang):
     assert result.checks[0]["verdict"] != "pass"
 
 
+@pytest.mark.slow
 def test_two_runs_in_one_folder_do_not_damage_each_other(project, pace):
     expected = project.write(LONG.format(runs=800)).run("-p", "no:cacheprovider").checks
     pace(3)

@@ -53,6 +53,7 @@ def test_all_workers_share_a_lone_check_and_keep_their_session_fixtures(project)
     assert Counter(index for _, index in calls) == Counter(range(800)) + Counter({0: 4})
 
 
+@pytest.mark.slow
 def test_an_error_in_tearing_down_a_kept_session_fixture_is_reported(project):
     result = project.write(
         "@pytest.fixture(scope='session')\ndef x():\n yield\n 1 / 0\ndef test_a(x): pass\n" + MIXED
@@ -62,6 +63,7 @@ def test_an_error_in_tearing_down_a_kept_session_fixture_is_reported(project):
 
 
 @pytest.mark.parametrize("scope", ["function", "module", "session"])
+@pytest.mark.slow
 def test_a_teardown_that_fails_on_a_helper_fails_the_check_and_its_journal_is_not_resumed(project, scope):
     source = f"""
     @pytest.fixture(scope="{scope}")
@@ -132,6 +134,7 @@ def test_a_helpers_exception_is_shown_with_its_own_traceback_and_output(project)
     result.stdout.fnmatch_lines([">*raise KeyError(calib.index)", "output of 300"])
 
 
+@pytest.mark.slow
 def test_exitfirst_cancels_running_checks_and_the_report_lists_them(project):
     source = """
     @coverage_check(runs=100_000)
@@ -152,6 +155,7 @@ def with_other_plugins(project, monkeypatch):
     return project
 
 
+@pytest.mark.slow
 def test_beside_cov_randomly_rerunfailures_and_timeout(with_other_plugins):
     source = """
     @pytest.mark.flaky(reruns=1)

@@ -57,6 +57,7 @@ def failing(project, monkeypatch):
     return project
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_every_format_under_xdist(failing, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     result = failing.run("-n2", "--calib-html=r.html", "--calib-markdown=r.md", "--junitxml=r.xml")

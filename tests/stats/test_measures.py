@@ -65,6 +65,7 @@ def test_the_decay_time_is_found_on_irregular_steps():
 
 
 @pytest.mark.parametrize(("alpha", "later_size"), [(2, 1), (50, 1), (200, 1), (50, 2.03)])
+@pytest.mark.slow
 def test_the_held_out_rule_keeps_its_risks_on_autocorrelated_heads(alpha, later_size):
     """Later errors 2.03 times as large are covered at the floor of 66.5%."""
     rng, days, verdicts = np.random.default_rng(0), np.arange(240) * 14.0, []

@@ -97,6 +97,7 @@ def test_it_shows_as_a_table_and_writes_its_files(network, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_pattern_may_miss_some_models_but_not_all(models, here):
     with pytest.raises(CalibError, match=r"'rch_\*' in params= matches nothing. The names are s_A"):
         check_models(models, params="rch_*", **here)
@@ -228,6 +229,7 @@ def test_a_pass_that_is_not_against_the_target_does_not_read_as_trust(models, he
         assert "NOT CALIBRATED" in network.table.reason[0]
 
 
+@pytest.mark.slow
 def test_a_quantity_may_miss_a_well_and_is_judged_whichever_parameters_are(models, here):
     source = {name: models[name] for name in ("right", "bounded")}
     table = check_models(source, quantities={"f": lambda p: -p["s_f"]}, params="s_A", runs=3, **here).table

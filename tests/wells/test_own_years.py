@@ -47,6 +47,7 @@ def noise_of_twins(model, **keywords):
     return np.array(drawn)
 
 
+@pytest.mark.slow
 def test_corrected_intervals_allow_for_errors_that_outlast_the_noise_model():
     held = []
     for seed in range(8):
