@@ -136,8 +136,16 @@ def test_the_whole_uncertainty(project, example, well):
 
 
 @pytest.mark.slow
+def test_one_fit_of_a_real_emcee_check(project, example):
+    result = project.run(example("test_posterior.py"), "--calib-replay=0")
+    assert (result.checks[0]["error"], result.checks[0]["failed_fits"]) == (None, {})
+    truth, estimate, stderr = map(float, re.search(r"rain_A (\S+) (\S+) (\S+)", result.text).groups())
+    assert estimate == pytest.approx(truth, abs=4 * stderr)
+
+
+@pytest.mark.long
 def test_a_real_emcee_check_for_a_while(project, example):
-    (check,) = project.run("-n2", example("test_posterior.py"), "--calib-max-time=35").checks
+    (check,) = project.run("-n2", example("test_posterior.py"), "--calib-max-time=120").checks
     assert (check["error"], check["failed_fits"], check["runs"] > 1) == (None, {}, True)
     assert check["verdict"] != "fail"
     assert check["parameters"][0]["chain"]["steps"] == 300
