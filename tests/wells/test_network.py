@@ -209,7 +209,7 @@ def test_a_store_gives_the_same_figures_in_pytest_and_from_a_script(project, mod
     store = store_of({"B 12.1": models["right"], "=A1": models["=A1"]}, project.path / "wells")
     store.to_zip(project.path / "wells.zip", progressbar=False)
     flags = ["--calib-models-tol=0.1", "--calib-models-params=*_A, *_a", "--calib-decide=all", "--calib-csv=all.csv"]
-    result = project.run("-n2", "--calib-models=wells.zip", *flags)
+    result = project.run("-n2", "--calib-models=wells.zip", "--calib-models-correct", *flags)
     result.assert_outcomes(passed=1, failed=1)
     check_models(store, tol=0.1, params=["*_A", "*_a"]).to_csv(project.path / "script.csv")
     assert (project.path / "all.csv").read_bytes() == (project.path / "script.csv").read_bytes()
