@@ -20,6 +20,7 @@ from pytest_coverage_calib.studies.well_choice import baseline_by_name
 pytestmark = [pytest.mark.pastas, pytest.mark.xdist_group("network")]
 QUICK = {"tol": 0.1, "bias": 0.6, "beta": 0.2}
 COLUMNS = ["model", "parameter", "estimate", "stated_low", "stated_high", "low", "high", "coverage", "runs"]
+COLUMNS += ["verdict", "reason"]
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def network(models, tmp_path_factory):
 
 @pytest.mark.slow
 def test_each_row_has_the_users_own_interval_and_its_own_verdict(network, models):
-    assert network.table.columns[:9].tolist() == COLUMNS
+    assert network.table.columns[: len(COLUMNS)].tolist() == COLUMNS
     table = network.table.set_index(["model", "parameter"])
     stored = models["right"].parameters.loc["s_a"]
     own = stored["optimal"] + np.array([0, -1.959964, 1.959964]) * stored["stderr"]
