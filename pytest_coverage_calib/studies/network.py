@@ -49,14 +49,14 @@ class Network:
         self.results = results
 
     @cached_property
-    def table(self) -> pd.DataFrame:
+    def table(self) -> "pd.DataFrame":
         """A row for each model and parameter or quantity."""
         import pandas as pd
 
         return pd.DataFrame(rows.parameter_rows(self.results), columns=rows.parameter_columns(self.results))
 
     @cached_property
-    def models(self) -> pd.DataFrame:
+    def models(self) -> "pd.DataFrame":
         """A row for each model."""
         import pandas as pd
 

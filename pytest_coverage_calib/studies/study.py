@@ -44,16 +44,16 @@ class Study:
         return self.result.runs
 
     @cached_property
-    def summary(self) -> pd.DataFrame:
+    def summary(self) -> "pd.DataFrame":
         """A row for each parameter."""
         return summary_frame(self.result)
 
     @cached_property
-    def replicates(self) -> pd.DataFrame:
+    def replicates(self) -> "pd.DataFrame":
         """A row for each replicate and parameter."""
         return replicates_frame(self._check.table)
 
-    def plot(self) -> Figure:
+    def plot(self) -> "Figure":
         """The plots of the HTML report, in a new pyplot figure."""
         from matplotlib import pyplot
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def summarize(table: pd.DataFrame, **keywords: Any) -> pd.DataFrame:
+def summarize(table: "pd.DataFrame", **keywords: Any) -> "pd.DataFrame":
     """Judge estimates made elsewhere with the marker's `keywords`, and give a table like `Study.summary`.
 
     The table has a row for each replicate and parameter, with the columns `estimate`, `truth`, and `stderr` or

@@ -36,13 +36,13 @@ class Sweep:
         self.results = results
 
     @cached_property
-    def table(self) -> pd.DataFrame:
+    def table(self) -> "pd.DataFrame":
         """A row for each design and judged name. A design is `sufficient` if all its rows pass."""
         import pandas as pd
 
         return pd.DataFrame([result.case | row for result in self.results for row in sweeps.rows(result)])
 
-    def plot(self) -> Figure:
+    def plot(self) -> "Figure":
         """Coverage and half-width against each swept value, in a new pyplot figure."""
         from matplotlib import pyplot
 

@@ -44,7 +44,7 @@ class Synthetic:
         tmin: Any = None,
         tmax: Any = None,
         times: Any = None,
-    ) -> Heads:
+    ) -> "Heads":
         """Simulate heads: the level `d` plus the response to `rain + f * evap`, Gamma or, without `n`, exponential.
 
         The step response is A P(n, t/a), with P the regularised incomplete gamma function, and is cut off at 0.999 A. A
@@ -71,7 +71,7 @@ class Synthetic:
         times: Any = None,
         *,
         solve: Mapping[str, Any] | None = None,
-    ) -> ModelHeads:
+    ) -> "ModelHeads":
         """Simulate heads with any Pastas model, which need not be solved and is not changed.
 
         `truth` has a value for each free parameter but the noise model's. A fixed one keeps the model's value, unless
@@ -115,7 +115,7 @@ class Synthetic:
         fit_as: Any = None,
         burn: int | None = None,
         truth: str = "optimum",
-    ) -> Twin:
+    ) -> "Twin":
         """Simulate a twin of a solved Pastas model, with noise like its residuals unless a process is given.
 
         `noise` is "own", which follows the residuals where their size varies or they are skewed; "gaussian"; or "wild".
