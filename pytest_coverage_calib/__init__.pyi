@@ -4,6 +4,8 @@ from .fits.pastas_fit import fit_pastas as fit_pastas
 from .fits.polynomial import fit_polynomial as fit_polynomial
 from .fits.readers import register_reader as register_reader
 from .fits.recovery import assert_recovers as assert_recovers
+from .nights.history import History as History
+from .nights.history import history as history
 from .plugin.marker import coverage_check as coverage_check
 from .studies.corrected import corrected_intervals as corrected_intervals
 from .studies.network import Network as Network

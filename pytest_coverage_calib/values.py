@@ -185,8 +185,15 @@ class Change:
     jumped: float = math.nan
     shift: float = math.nan
     error_ratio: float = math.nan
+    stored_coverage: float = math.nan
     projected_coverage: float = math.nan
     direction: Literal["better", "worse", "neither"] = "neither"
+
+    def coverages(self, now: float) -> tuple[float, float]:
+        """Give the coverage before and after: over all stored runs if that can be told, since a few say little."""
+        if math.isnan(self.projected_coverage):
+            return self.coverage_before, now
+        return self.stored_coverage, self.projected_coverage
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from nights import checked, write_night
 from pastas_models import EIGHT_YEARS, RAIN, solved
 
 from pytest_coverage_calib import AR1
@@ -121,6 +122,14 @@ def test_a_pastastore(project, example, well):
 def test_an_atlas_of_your_own_and_heads_from_any_model(project, example):
     project.run(example("test_my_atlas.py"), "--calib-against=target").assert_outcomes(passed=2)
     assert re.search(r"well_A .* well_b ", project.run(example("test_pumped.py"), "--calib-replay=0").text)
+
+
+def test_drift(project, example):
+    (project.path / "reports").mkdir()
+    for night in range(4):
+        write_night(project.path / "reports", night, [checked("a", night, runs=1000, width=0.8 if night > 1 else 1)])
+    assert "night2.json" in subprocess.check_output([sys.executable, example("drift.py")], text=True)
+    assert all((project.path / f"history.{kind}").stat().st_size > 5000 for kind in ("html", "png"))
 
 
 def test_any_band_against_real_heads(project, example):

@@ -30,6 +30,15 @@ jobs:
       - run: >-
           pytest -n auto --calib-quick --calib-journal=.calib-journal --calib-max-time=1500
           --calib-markdown="$GITHUB_STEP_SUMMARY" --calib-html=calibration.html
+      # A pull request that saves a baseline again passes, whatever has changed. This shows its reviewer what that is.
+      - name: Changes to baselines
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: |
+          git fetch --depth=1 origin "$BASE"
+          git worktree add "$RUNNER_TEMP/base" "$BASE"
+          python -m pytest_coverage_calib compare "$RUNNER_TEMP/base" . >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/cache/save@v5
         if: always()
         with:

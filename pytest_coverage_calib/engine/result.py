@@ -66,6 +66,7 @@ class ParameterResult:
     se_over_sd: float = math.nan
     widen: float = math.nan
     half_width: float = math.nan
+    half_width_interval: list[float] = field(default_factory=list)
     relative_half_width: float = math.nan
     width_limit: dict[str, float] | None = None
     autocorrelation: float = math.nan
@@ -94,7 +95,8 @@ class ParameterResult:
     def severity(self, target: float) -> tuple[bool, bool, float]:
         """Give the key that sorts the worst parameter first."""
         if self.change:
-            beyond = abs(self.coverage - self.change.coverage_before)
+            before, after = self.change.coverages(self.coverage)
+            beyond = abs(after - before)
         else:
             low, high = self.allowed or (target, target)
             beyond = max(low - self.coverage, self.coverage - high)
@@ -112,6 +114,39 @@ class WordTally:
 
 
 @dataclass
+class StoredFigures:
+    """One column of a baseline: its bias in standard deviations, its median width, and how many fits failed."""
+
+    coverage: float
+    bias: float
+    width: float
+    failed: int
+
+
+@dataclass
+class ComparedRow:
+    """One column of two baselines, of which one may lack it."""
+
+    name: str
+    kind: Kind
+    before: StoredFigures | None
+    after: StoredFigures | None
+    change: Change | None = None
+    failing: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Comparison:
+    """An old baseline and a new one. `unpaired` is why their fits are not of the same data, if they are not."""
+
+    runs: tuple[int, int]
+    version_changes: dict[str, list[str]]
+    unpaired: str | None
+    rows: list[ComparedRow]
+    ruling: Verdict | None = None
+
+
+@dataclass
 class Stored:
     """The baseline that a check read or wrote."""
 
@@ -121,6 +156,12 @@ class Stored:
     appeared: list[str] = field(default_factory=list)
     vanished: list[str] = field(default_factory=list)
     recalibrated: bool = False
+    pastas_differs: bool = False
+    """Whether the check's error is that Pastas simulates or fits otherwise than when this was saved."""
+    kept: bool = False
+    """Whether a save left the file as it is, since the check passes against it."""
+    replaced: Comparison | None = None
+    was_unreadable: bool = False
 
 
 class Fault(NamedTuple):
@@ -245,6 +286,15 @@ class CheckResult:
         return f"In replicate {index} of seed {self.seed}."
 
 
+class Origin(NamedTuple):
+    """When a run began, at which commit of the project, and at which commits of the packages that come from git."""
+
+    time: str
+    commit: str | None
+    uncommitted_changes: bool
+    package_commits: dict[str, str]
+
+
 @dataclass
 class RunResult:
     """All checks of one pytest run."""
@@ -255,3 +305,4 @@ class RunResult:
     remarks: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     resume: str | None = None
+    origin: Origin | None = None

@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..values import CalibError, NotReproduced
-from .judging.baseline import Baseline, Recalibrated
+from .judging.baseline import Baseline, PastasDiffers, Recalibrated
 from .judging.check import Check, ReplicateRaised
+from .judging.comparison import compare
 from .recording.alarms import Overdue
+from .recording.record import NO_NOTE
 from .result import CheckResult, Stored
 from .results.figures import result_of
 from .results.plot_data import plot_data
@@ -76,7 +78,43 @@ MakeFitter = Callable[[Settings], Fitter]
 
 
 def run_check(job: Job, link: Link, make_fitter: MakeFitter) -> Steps[Outcome]:
-    """Run a check. `make_fitter` gets the settings as they are used, whose seed may be the baseline's."""
+    """Run a check. `make_fitter` gets the settings as they are used, whose seed may be the baseline's.
+
+    A save first compares, and ends there if that passes: new digits in a file would only hide the changes that count.
+    """
+    if job.save and job.settings.baseline and _is_long_enough(job, link):
+        outcome = yield from _run(replace(job, save=False, quick=False), link, make_fitter)
+        if outcome.result.verdict == "pass" and outcome.result.baseline:
+            outcome.result.baseline.kept = True
+            return outcome
+        if outcome.stop:
+            return outcome
+    return (yield from _run(job, link, make_fitter))
+
+
+def _is_long_enough(job: Job, link: Link) -> bool:
+    """Tell whether there is a baseline with as many runs as are asked for."""
+    try:
+        return job.stored_baseline(link).runs >= (job.settings.runs or job.settings.saved_runs or 0)
+    except CalibError:
+        return False
+
+
+def _save(job: Job, link: Link, check: Check, stored: Stored) -> None:
+    """Write the check's baseline, and note in `stored` how it differs from the one before."""
+    content, old_content = baseline_file.dumps(check.to_baseline(job.baseline.name)), job.baseline.read(link)
+    link.ask(WriteBaseline(job.identity, job.baseline.path, content))
+    if old_content is not None:
+        try:
+            old, new = (baseline_file.loads(text, job.baseline.shown) for text in (old_content, content))
+        except CalibError:
+            stored.was_unreadable = True
+        else:
+            renamings = check.table.notes.get(0, NO_NOTE).renamings
+            stored.replaced = compare(old.under_current_names(renamings), new, job.settings)
+
+
+def _run(job: Job, link: Link, make_fitter: MakeFitter) -> Steps[Outcome]:
     began, known, owner, raised = time.monotonic(), job.blank, None, None
     if job.settings.baseline:
         known = replace(known, mode="save" if job.save else "baseline", baseline=Stored(job.baseline.shown))
@@ -106,15 +144,15 @@ def run_check(job: Job, link: Link, make_fitter: MakeFitter) -> Steps[Outcome]:
                     raise stored.explained(raised, job.settings.spelling) from None
         if raised is None:
             result = figures(stop)
-            if result.mode == "save" and result.verdict == "pass":
-                content = baseline_file.dumps(owner.check.to_baseline(job.baseline.name))
-                link.ask(WriteBaseline(job.identity, job.baseline.path, content))
+            if result.mode == "save" and result.verdict == "pass" and result.baseline:
+                _save(job, link, owner.check, result.baseline)
             return Outcome(result, None, owner.check, stop)
     except CalibError as mistake:
         index = mistake.index if isinstance(mistake, KilledInterpreter) else None
         raised, known = mistake, replace(known, error=str(mistake), error_in=index)
         if known.baseline:
             known.baseline.recalibrated = isinstance(mistake, Recalibrated)
+            known.baseline.pastas_differs = isinstance(mistake, PastasDiffers)
     runs = owner.check.table.size if owner else 0
     return Outcome(replace(known, runs=runs, seconds=time.monotonic() - began), raised)
 

@@ -32,7 +32,7 @@ class Settings:
     params: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
     runs: int | None = None
-    saved_runs: int = SAVED_RUNS
+    saved_runs: int | None = None
     seed: int = 0
     baseline: bool = False
     tolerate: tuple[type[Exception], ...] = ()
@@ -81,7 +81,7 @@ class Settings:
             params=None if params is None else _patterns("params", params),
             ignore=_patterns("ignore", keywords.get("ignore") or ()),
             runs=RUNS.optional("runs", keywords.get("runs")),
-            saved_runs=RUNS.require("saved_runs", keywords.get("saved_runs", SAVED_RUNS)),
+            saved_runs=RUNS.optional("saved_runs", keywords.get("saved_runs")),
             seed=SEED.require("seed", keywords.get("seed", 0)),
             baseline=_switch("baseline", keywords.get("baseline", False)),
             tolerate=_exceptions(keywords.get("tolerate") or ()),

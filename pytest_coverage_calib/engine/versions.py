@@ -32,6 +32,16 @@ def other_folders() -> dict[str, str]:
     }
 
 
+def commits_of_installed() -> dict[str, str]:
+    """Find the commits of the main packages that pip installed from git, whose versions seldom change."""
+    commits = {}
+    for name in (*_MAIN_PACKAGES, _OWN):
+        with suppress(metadata.PackageNotFoundError):
+            if source := getattr(metadata.distribution(name).origin, "vcs_info", None):
+                commits[name] = source.commit_id
+    return commits
+
+
 def _imported_version(name: str) -> str:
     try:
         return str(import_module(name).__version__)

@@ -1,8 +1,11 @@
 """The pytest entry point. It loads in every run, so it imports the rest only when that is needed."""
 
+from collections.abc import Generator
+
 import pytest
 
 from . import hookspecs, shipped
+from .controller import bisecting
 from .controller.session import Controller
 from .fixtures import calib, synthetic, weather
 from .marker import MARKER
@@ -19,6 +22,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hookspecs)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    if early_config.known_args_namespace.calib_bisect:
+        bisecting.skip_if_pytest_cannot_start(early_config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
+    if not config.option.calib_bisect or hasattr(config, "workerinput"):
+        return (yield)
+    config.stash[bisecting.HAS_STARTED] = True
+    try:
+        exit_code = yield
+    except pytest.UsageError as mistake:
+        return bisecting.announce(bisecting.no_verdict(str(mistake)))
+    controller = config.pluginmanager.get_plugin("coverage_calib_controller")
+    return bisecting.announce(controller.bisect_step(exit_code) if controller else bisecting.NO_CHECK)
 
 
 def pytest_configure(config: pytest.Config) -> None:

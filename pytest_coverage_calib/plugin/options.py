@@ -57,6 +57,11 @@ def add_options(parser: pytest.Parser) -> None:
     group.addoption(
         "--calib-save", action="store_true", help="Write the baselines of the selected baseline=True checks"
     )
+    group.addoption(
+        "--calib-bisect",
+        action="store_true",
+        help="For git bisect run: exit with 0 for a pass, 1 for a failed check, and 125 for anything else",
+    )
     parser.addini("calib_alpha", "How often a calibrated check may fail (default: 0.001)", default=None)
     parser.addini(
         "calib_beta", "How often a check that is off by twice its tolerance may pass (default: 0.01)", default=None
@@ -134,6 +139,8 @@ class Options:
             raise pytest.UsageError(
                 "--calib-replay runs one replicate, which --calib-save cannot store. Use one of them."
             )
+        if options.save and config.option.calib_bisect:
+            raise pytest.UsageError("--calib-save would accept the change that --calib-bisect seeks. Leave it out.")
         if len(set(options.reports.values())) < len(options.reports):
             raise pytest.UsageError("Two calibration reports have the same path. Give each its own.")
         return options

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..engine.result import CheckResult, RunResult
 from ..text import counted, level
-from . import grids
+from . import comparison, grids
 from .causes import likely_cause
 from .findings import findings_of
 from .notes import notes
@@ -55,6 +55,8 @@ class Account:
     cause: str | None
     table: grids.Grid
     legend: str
+    replaced: grids.Grid
+    """The figures of a saved baseline, beside those of the one before it."""
     notes: list[str]
     oddities: list[Oddity]
     """The most telling one first."""
@@ -73,9 +75,15 @@ def account_of(result: CheckResult) -> Account:
         cause and f"Likely cause: {cause.text}",
         table,
         legend_of(table),
+        replaced_grid(result),
         notes(result),
         oddities,
     )
+
+
+def replaced_grid(result: CheckResult) -> grids.Grid:
+    replaced = result.baseline and result.verdict == "pass" and result.baseline.replaced
+    return comparison.grid(replaced) if replaced else grids.Grid([], [])
 
 
 def judges_coverage(result: CheckResult) -> bool:
@@ -143,6 +151,8 @@ def tally(run: RunResult) -> str:
         if result.verdict != "pass"
         else "saved"
         if result.mode == "save"
+        else "kept"
+        if result.baseline and result.baseline.kept
         else "quick"
         if result.quick
         else "pass"
@@ -155,6 +165,7 @@ def tally(run: RunResult) -> str:
         "passed": verdicts["pass"],
         "passed quickly": verdicts["quick"],
         "saved": verdicts["saved"],
+        "kept": verdicts["kept"],
         "not run": len(run.not_run),
     }
     text = ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "no checks"

@@ -35,6 +35,7 @@ def to_json(run: RunResult) -> str:
         checks.append(check)
     document = {
         "format": FORMAT,
+        **(run.origin._asdict() if run.origin else {}),
         "versions": run.versions,
         "checks": checks,
         "not_run": run.not_run,

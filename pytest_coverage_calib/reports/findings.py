@@ -3,9 +3,11 @@
 import math
 from dataclasses import replace
 
-from ..engine.result import CheckResult, Stored
-from ..text import level, listed, percent
+from ..engine.result import CheckResult
+from ..text import counted, level, listed, percent
 from ..values import MOST_FAILED_FITS
+from . import comparison
+from .changes import LOOKS, versions_in_words
 from .reasons import QUICK, far_end_so_far, reason_for
 from .rules import SENTENCES, FailedRow
 from .twins import truth_noun
@@ -15,7 +17,6 @@ _NO_PAIRS = (
     "joint=True judged no pair, since no fit has two judged parameters: this says nothing of correlations. Select a "
     "second with params=, or leave joint= out."
 )
-_LOOKS = {"better": "looks better", "worse": "looks worse", "neither": "looks neither better nor worse"}
 
 
 def worded(result: CheckResult) -> CheckResult:
@@ -40,16 +41,16 @@ def _of_verdict(result: CheckResult) -> list[str]:
         return _saved(result)
     if result.quick:
         return [QUICK]
+    if result.baseline and result.baseline.kept:
+        return [
+            f"The check passes against {result.baseline.path}, so that stays as it is. To replace it all the same, "
+            f"delete it, or ask for more than its {result.baseline.runs} runs with {result.spelling.runs}."
+        ]
     ruled_out = "; ".join(SENTENCES[found.rule].ruled_out(found, result) for found in result.grounds.ruled_out)
     lines = [f"A pass rules out {ruled_out}."]
     if close := result.grounds.close:
         lines.append(f"A close call for {listed(close)}: another seed could fail.")
     return lines
-
-
-def versions_in_words(baseline: Stored) -> str:
-    changes = ", ".join(f"{name} {old} -> {new}" for name, (old, new) in baseline.version_changes.items())
-    return f"Versions that differ: {changes}." if changes else "The package versions are those of the baseline."
 
 
 def _failed(result: CheckResult) -> list[str]:
@@ -76,9 +77,9 @@ def _against_baseline(result: CheckResult) -> list[str]:
     appeared, vanished = result.baseline.appeared, result.baseline.vanished
     lines = [f"{listed(appeared)} appeared: the baseline does not have it."] if appeared else []
     lines += [f"{listed(vanished)} vanished: the check no longer records it."] if vanished else []
-    looks = f"The change {_LOOKS[result.grounds.direction]}. " if result.grounds.direction else ""
+    looks = f"The change {LOOKS[result.grounds.direction]}. " if result.grounds.direction else ""
     accept = f"{looks}To accept it, run with {result.spelling.save} and commit the baseline."
-    return [*lines, versions_in_words(result.baseline), accept]
+    return [*lines, versions_in_words(result.baseline.version_changes), accept]
 
 
 def _stuck(result: CheckResult) -> str | None:
@@ -95,12 +96,21 @@ def _far_ends(result: CheckResult) -> list[str]:
 
 
 def _too_few(result: CheckResult) -> str:
-    open_names = listed([one.name for one in result.parameters if one.unsettled]) or "the share of failed fits"
+    names = [one.name for one in result.parameters if set(one.unsettled) - {"failed fits"}]
+    open_names = listed(names) or "the share of failed fits"
+    if not names and (count := sum(result.failed_fits.values())):
+        first = min((index for one in result.parameters for index in one.examples.get("failed", [])), default=None)
+        where = "" if first is None else f"{'the first ' if count > 1 else ''}in replicate {first}, "
+        open_names += f": {counted(count, 'fit')} failed ({where}{next(iter(result.failed_fits))})"
     if result.mode == "baseline":
-        remedy = (
+        changed = max((one.counts.get("changed", 0) for one in result.parameters), default=0)
+        remedy = f"At least {changed} of the fits differ from the stored ones. " if changed else ""
+        remedy += (
             f"Store a longer baseline with {result.spelling.save} {result.spelling.runs}, on the code as it was "
-            "before the change, or widen tol=."
+            "before the change."
         )
+    elif result.mode == "save":
+        remedy = f"Nothing was saved. Mend that, or save more runs with {result.spelling.runs}."
     elif result.runs < result.cap:
         remedy = f"Leave runs= out to run as few as needed, or raise it to {result.cap}."
     else:
@@ -108,10 +118,21 @@ def _too_few(result: CheckResult) -> str:
     return f"{result.runs} runs neither clear nor condemn {open_names}. {remedy}"
 
 
+def what_was_replaced(result: CheckResult) -> list[str]:
+    """Say how a saved baseline differs from the one before it."""
+    stored = result.baseline
+    if not stored or result.verdict != "pass":
+        return []
+    if stored.was_unreadable:
+        return ["It replaces a file that could not be read, so what changed is not known."]
+    return comparison.findings(stored.replaced) if stored.replaced else []
+
+
 def _saved(result: CheckResult) -> list[str]:
     measured = [one for one in result.parameters if not math.isnan(one.coverage) and not one.level]
     judged = [one for one in measured if one.allowed] or measured
     lines = [f"Saved to {result.baseline.path}." if result.baseline and result.baseline.path else "Saved."]
+    lines += what_was_replaced(result)
     if judged:
         worst = max(judged, key=lambda one: abs(one.coverage - result.target))
         points = 100 * (worst.coverage - result.target)

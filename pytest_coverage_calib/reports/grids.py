@@ -171,4 +171,6 @@ def verdict_word(result: CheckResult) -> str:
         return "ERROR"
     if result.quick and result.verdict == "pass":
         return "QUICK PASS"
+    if result.baseline and result.baseline.kept and result.verdict == "pass":
+        return "KEPT"
     return "SAVED" if result.mode == "save" and result.verdict == "pass" else result.verdict.upper()

@@ -10,14 +10,14 @@ from importlib.resources import files
 from itertools import groupby
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from ..engine.result import CheckResult, RunResult
-from ..text import allowed_range, level, percent, printable
+from ..text import allowed_range, level, percent
 from . import corrected, grids, held_out, overview, plots, sweeps
-from .account import WithCommand, account_of, judges_coverage, tally
+from .account import account_of, judges_coverage, tally
+from .pages import render
 from .rows import WORST_FIRST, name_of, worst_parameter
 from .sweep_plot import sweep_panels
 from .twins import is_twin, truth_noun
@@ -128,15 +128,8 @@ def to_html(run: RunResult) -> str:
     # Read as text, its line ends are those that a browser hashes, whatever the checkout's.
     script = files(__package__).joinpath("sort.js").read_text("utf-8")
     targets = {result.target for result in run.checks if not math.isnan(result.target)}
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) in (str, WithCommand) else value,
-    )
-    return environment.get_template("page.html").render(
+    return render(
+        "checks.html",
         run=run,
         tally=tally(run),
         checks=checks,

@@ -6,7 +6,7 @@ from ..engine.result import NOT_JUDGED, CheckResult
 from ..text import counted, listed, number, percent
 from ..values import TwinNote
 from . import held_out
-from .findings import versions_in_words
+from .changes import versions_in_words
 from .reasons import QUICK
 
 _WAYS = ("quick", "reused", "resumed", "run afresh")
@@ -57,7 +57,7 @@ def notes(result: CheckResult) -> list[str]:
         if found := [f"{one.name} ({one.counts[kind]})" for one in result.parameters if one.counts.get(kind)]:
             lines.append(f"{text}, with the number of runs: {listed(found)}.")
     if result.mode == "baseline" and result.verdict != "fail" and result.baseline and result.baseline.version_changes:
-        lines.append(versions_in_words(result.baseline))
+        lines.append(versions_in_words(result.baseline.version_changes))
     for twin in result.twins:
         opening = alteration(twin) or f"Twin of {twin['source']}: the verdict assumes that the model is right."
         lines.append(
@@ -90,6 +90,16 @@ def reuse(results: list[CheckResult]) -> str:
         for one in results
     )
     return f"Checks: {', '.join(f'{counts[word]} {word}' for word in _WAYS if counts[word])}."
+
+
+def stored_seeds(results: list[CheckResult], seed: int) -> list[str]:
+    """Say that the seed which was asked for did not reach the checks against a baseline."""
+    if not (count := sum(result.mode == "baseline" and result.seed != seed for result in results)):
+        return []
+    return [
+        f"--calib-seed did not apply to {counted(count, 'check')}: a comparison with a baseline fits the stored "
+        "records again, so it is no fresh evidence. For that, add --calib-against=target."
+    ]
 
 
 def quick_passes(results: list[CheckResult]) -> list[str]:

@@ -8,12 +8,17 @@ from dataclasses import dataclass
 from ..engine.result import CheckResult, RunResult
 from ..text import allowed_range, counted, percent_beside, printable
 from . import corrected, grids, held_out, overview, sweeps
-from .account import Account, WithCommand, account_of, legend_of, tally
+from .account import Account, WithCommand, account_of, legend_of, replaced_grid, tally
+from .findings import what_was_replaced
 from .notes import alteration, cautions, remarks
 from .rows import name_of, reason_of, worst_parameter
 
 _INDENT = "    "
 _LEAST_FOR_A_REASON = 40
+_KEPT = (
+    "KEPT: the check passes against its baseline, so the file stays as it is. To replace it all the same, delete it or "
+    "ask for more runs."
+)
 _TWINS = "The verdict of a twin assumes that its model is right, and is about simulated records."
 
 
@@ -89,6 +94,7 @@ class Terminal:
         blocks = [
             self._paragraphs(account.headlines + advice),
             table,
+            self.table(account.replaced),
             self._paragraphs([f"{account.verdict}: {account.standing}. {legend}"] if table else []),
             self._extras(result),
             self._paragraphs([*account.notes, corrected.advice([result])]),
@@ -112,6 +118,8 @@ class Terminal:
             lines += self.paragraph(_TWINS)
         if stopped := [name for name, reason in run.not_run.items() if reason != "skipped"]:
             lines.append(f"{counted(len(stopped), 'check')} did not run.")
+        if verbosity <= 0 and any(result.baseline and result.baseline.kept for result in run.checks):
+            lines += self.paragraph(_KEPT)
         if run.unused_baselines:
             lines += ["No test uses these baselines any longer; delete them if that is meant:"]
             lines += [_INDENT + printable(path, self.encoding) for path in run.unused_baselines]
@@ -123,12 +131,15 @@ class Terminal:
         if result.verdict == "pass" and verbosity <= 0:
             yield result.verdict, self._one_line(result, result.id, with_worst=True)
             lines = self._paragraphs([*map(alteration, result.twins), *_beside_one_line(result)], _INDENT)
-            lines += self._extras(result, _INDENT)
+            lines += self._replaced(result, _INDENT) + self._extras(result, _INDENT)
         else:
             account = account_of(result)
             yield result.verdict, printable(f"{account.verdict}  {result.id}", self.encoding)
             lines = self._details(account, verbosity)
         yield from (("", line) for line in lines)
+
+    def _replaced(self, result: CheckResult, indent: str) -> list[str]:
+        return self._paragraphs(what_was_replaced(result), indent) + self.table(replaced_grid(result), indent)
 
     def _extras(self, result: CheckResult, indent: str = "") -> list[str]:
         return self.table(grids.extras(result), indent) + self.table(grids.choices(result), indent)
@@ -150,11 +161,12 @@ class Terminal:
         result, worst = account.result, worst_parameter(account.result)
         opening = account.standing
         if worst and result.verdict != "pass":
-            opening += f"; worst is {worst.name}, at {worst.coverage:.1%}"
+            # Against a baseline the coverage of a few runs is beside the point.
+            opening += f"; worst is {worst.name}" + ("" if worst.change else f", at {worst.coverage:.1%}")
         lines = self._paragraphs([f"{opening}."] if opening else [], _INDENT)
         if verbosity <= 0:  # The failure above has the rest.
             return lines + self._paragraphs(account.headlines[: 1 + bool(result.unfinished)] + remarks(result), _INDENT)
-        for grid in (account.table, grids.agreement(result), grids.measures(result)):
+        for grid in (account.table, account.replaced, grids.agreement(result), grids.measures(result)):
             lines += self.table(grid, _INDENT)
         return lines + self._extras(result, _INDENT) + self._paragraphs(account.headlines + account.notes, _INDENT)
 
@@ -176,6 +188,7 @@ class Terminal:
             lines = [] if overview.is_told_by_its_parameters(result) else self.paragraph(reason_of(result), "  ")
             lines += [line for _ in own for line in next(remaining)]
             lines += self.paragraph(account_of(result).cause or "", "  ") if result.verdict == "fail" else []
+            lines += self._replaced(result, "  ")
             if result.held_out:
                 lines += self.paragraph(f"Held-out heads: {held_out.in_brief(result.held_out)}", "  ")
             yield from (("", line) for line in lines + self._paragraphs(_beside_one_line(result), "  "))

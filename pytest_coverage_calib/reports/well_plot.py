@@ -7,6 +7,8 @@ from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
+from ..values import Array
+
 # Whole numbers on a grid this fine are short, and within a pixel.
 GRID = 1000
 _MARGIN = 0.04
@@ -28,21 +30,21 @@ class WellPlot:
 
 
 @dataclass(frozen=True)
-class _Axis:
+class Axis:
     start: float
     end: float
 
     @classmethod
-    def around(cls, values: list[float], margin: float) -> _Axis:
+    def around(cls, values: list[float], margin: float) -> Axis:
         low, high = min(values), max(values)
         room = margin * (high - low) or 0.5
         return cls(low - room, high + room)
 
-    def place(self, value: float) -> float:
+    def place[Values: (float, Array)](self, value: Values) -> Values:
         return (value - self.start) / (self.end - self.start)
 
-    def ticks(self) -> list[Tick]:
-        found = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(*sorted((self.start, self.end)))
+    def ticks(self, most: int = 6) -> list[Tick]:
+        found = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(*sorted((self.start, self.end)))
         digits = max(0, math.ceil(-math.log10(found[1] - found[0]) - 1e-6))
         places = [(self.place(float(value)), f"{value:z.{digits}f}") for value in found]
         return [(round(100 * place, 1), text) for place, text in places if 0 <= place <= 1]
@@ -58,9 +60,9 @@ def well_plot(well: Mapping[str, Any] | None) -> WellPlot | None:
         return None
     fit = _points(well["fit"], "values")
     band = _points(well["band"], "low") + _points(well["band"], "high")[::-1]
-    across = _Axis.around([year for year, _ in heads + fit + band], _MARGIN / 4)
-    upward = _Axis.around([value for _, value in heads + fit + band], _MARGIN)
-    down = _Axis(upward.end, upward.start)
+    across = Axis.around([year for year, _ in heads + fit + band], _MARGIN / 4)
+    upward = Axis.around([value for _, value in heads + fit + band], _MARGIN)
+    down = Axis(upward.end, upward.start)
 
     def placed(points: Iterable[Point]) -> list[str]:
         return [f"{GRID * across.place(year):.0f} {GRID * down.place(value):.0f}" for year, value in points]

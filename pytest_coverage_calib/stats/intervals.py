@@ -15,6 +15,11 @@ def half_width(level: float, df: float | None = None) -> float:
     return float(special.ndtri(upper) if df is None or math.isinf(df) else special.stdtrit(df, upper))
 
 
+def chance_of_at_least(events: float, runs: int, rate: float) -> float:
+    """The upper tail of the binomial distribution, also between whole counts."""
+    return float(special.betainc(events, runs - events + 1, rate))
+
+
 def coverage_interval(hits: float, runs: int, target: float, confidence: float = 0.95) -> tuple[float, float]:
     """An interval for the coverage that holds however the number of runs was chosen.
 

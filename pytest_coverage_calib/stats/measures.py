@@ -47,6 +47,12 @@ def band_performance(covered: Array) -> dict[str, tuple[float, float]]:
     return {"coverage": (float(mean), float(error))}
 
 
+def median_interval(values: Array) -> list[float]:
+    """The order statistics three standard errors to each side of the median, which need no distribution."""
+    reach = min(1.5 / math.sqrt(len(values)), 0.5)
+    return [float(end) for end in np.quantile(values, [0.5 - reach, 0.5 + reach], method="inverted_cdf")]
+
+
 def _mean(values: Array) -> tuple[np.float64, np.float64]:
     return values.mean(), values.std(ddof=1) / math.sqrt(len(values))
 

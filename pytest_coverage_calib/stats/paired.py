@@ -8,6 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from ..values import Array, Change
 from .bias import measure_errors
@@ -111,6 +112,13 @@ def differences(old: Fits, new: Fits, usual: Usual) -> Array:
     )
 
 
+def is_plain(changes: Array, excess: Array, risk: float) -> Array:
+    """Tell for each column whether its differences reach its side's `excess`, and go up more often than by chance."""
+    up, down = (changes > 0).sum(axis=0), (changes < 0).sum(axis=0)
+    by_chance = special.bdtrc(up - 1, np.maximum(up + down, 1), 0.5)
+    return np.asarray(((1 + changes.mean(axis=0)) / 2 >= excess) & (by_chance <= risk))
+
+
 def _rescaled(old: Fits, new: Fits, factor: float) -> Array:
     return np.asarray((new.width > factor * old.width).astype(float) - (old.width > factor * new.width))
 
@@ -145,7 +153,7 @@ def describe(stored: Fits, new: Fits, target: float, *, band: bool, has_truth: b
                 if band or measure_errors(after.error).far.sum() > measure_errors(before.error).far.sum():
                     was, will = float(before.covered.mean()), float(after.covered.mean())
                 else:
-                    change.projected_coverage = will
+                    change.stored_coverage, change.projected_coverage = was, will
                 signs += [(_worsening(was, will, change.width_ratio, target), 0.04), (change.error_ratio - 1, 0.005)]
     # The first noticeable one of failed fits, errors that jump, calibration and the size of the errors.
     if noticed := next((sign for sign, noticeable in signs if abs(sign) > noticeable), 0):

@@ -83,8 +83,8 @@ class Baseline:
             return self._renamed({in_1: (in_2, factor) for in_1, in_2, factor in renamings})
         return self._renamed({in_2: (in_1, 1 / factor) for in_1, in_2, factor in renamings})
 
-    def version_changes(self) -> dict[str, list[str]]:
-        now = main_versions()
+    def version_changes(self, now: dict[str, str] | None = None) -> dict[str, list[str]]:
+        now = main_versions() if now is None else now
         return {name: [old, now[name]] for name, old in self.versions.items() if now.get(name, old) != old}
 
     def name_changes(self, table: Table, settings: Settings) -> tuple[list[str], list[str]]:
@@ -147,34 +147,27 @@ class Baseline:
             return  # A fit that raised may not have drawn everything.
         note = table.notes.get(index, NO_NOTE)
         revisions = note.twin_revisions if "twin_recipe" not in then else None
-        truths = [(name, old, now["truth"][name]) for name, old in then["truth"].items() if name in now["truth"]]
         heads_moved = how_heads_moved(then["data"], now["data"], of_twins=bool(note.twins))
-        for name, old, new in truths:
-            position = self.positions[name]
-            column = self.columns[position]
+        for name, old, new in self.moved_truths(index, now):
+            column = self.columns[self.positions[name]]
             if heads_moved and _follows_the_heads(column, note):
                 continue
-            # A computed truth moves in its last digits, and a band's with the version that simulates it.
-            share = 0.02 if column.kind == "band" else 1e-3
-            if not math.isclose(
-                old, new, rel_tol=1e-9, abs_tol=share * np.nan_to_num(self.fits.width[index, position])
-            ):
-                moved = f"the truth of {name} went from {old:.6g} to {new:.6g}"
-                if revisions and (column.nuisance or column.kind == "band"):
-                    raise _outdated(moved, revisions, settings.spelling)
-                if note.twins:
-                    raise Recalibrated(
-                        f"The model was recalibrated or changed since its baseline: {moved}. Its twins are other "
-                        f"data now, so they cannot be compared.{self._plain_changes(table, index)} Check it against "
-                        f"the target, and then store a new baseline with {settings.spelling.save}.{self._upgrades()}"
-                    )
-                why = " If Pastas computes that curve, it may now do so otherwise." if column.kind == "band" else ""
-                raise CalibError(
-                    f"The baseline is of another experiment: {moved}.{why}{self._upgrades()} "
-                    + how_to_accept(settings.spelling)
+            moved = f"the truth of {name} went from {old:.6g} to {new:.6g}"
+            if revisions and (column.nuisance or column.kind == "band"):
+                raise _outdated(moved, revisions, settings.spelling)
+            if note.twins:
+                raise Recalibrated(
+                    f"The model was recalibrated or changed since its baseline: {moved}. Its twins are other "
+                    f"data now, so they cannot be compared.{self._plain_changes(table, index)} Check it against "
+                    f"the target, and then store a new baseline with {settings.spelling.save}.{self._upgrades()}"
                 )
+            why = " If Pastas computes that curve, it may now do so otherwise." if column.kind == "band" else ""
+            raise (PastasDiffers if why else CalibError)(
+                f"The baseline is of another experiment: {moved}.{why}{self._upgrades()} "
+                + how_to_accept(settings.spelling)
+            )
         if heads_moved:
-            raise CalibError(
+            raise PastasDiffers(
                 f"The {heads_moved}, although the true parameters are the same. {_WHY_HEADS_MOVE}{self._upgrades()} "
                 + how_to_accept(settings.spelling)
             )
@@ -185,6 +178,17 @@ class Baseline:
                 f"The synthetic data are no longer those of the baseline: {cause}.{self._upgrades()} "
                 + how_to_accept(settings.spelling)
             )
+
+    def moved_truths(self, index: int, now: Sample) -> list[tuple[str, float, float]]:
+        """List the names whose truth in one of its samples is another now, each with both values."""
+        widths, moved = np.nan_to_num(self.fits.width[index]), []
+        for name, old in self.samples[index]["truth"].items():
+            position, new = self.positions[name], now["truth"].get(name, old)
+            # A computed truth moves in its last digits, and a band's with the version that simulates it.
+            share = 0.02 if self.columns[position].kind == "band" else 1e-3
+            if not math.isclose(old, new, rel_tol=1e-9, abs_tol=share * widths[position]):
+                moved.append((name, old, new))
+        return moved
 
     def explained(self, refusal: NotReproduced, spelling: Spelling) -> CalibError:
         """Say why a model that was reproduced when this was saved no longer is, if it is the same model."""
@@ -204,7 +208,7 @@ class Baseline:
             cause = "Its noise-free heads are as they were, so Pastas now fits otherwise, or solve= has changed."
         else:
             cause = "So Pastas now simulates or fits otherwise, or solve= has changed."
-        return CalibError(
+        return PastasDiffers(
             f"{refusal.symptom} It was reproduced when its baseline was saved, with the same parameters. {cause}"
             f"{self._upgrades()} If that is meant, solve and save the model again, and store a new baseline with "
             f"{spelling.save}."
@@ -254,7 +258,11 @@ class Baseline:
 
 
 class Recalibrated(CalibError):
-    pass
+    """A stored model has other parameters than when its baseline was saved."""
+
+
+class PastasDiffers(CalibError):
+    """The same parameters give other heads, or the same heads another fit, than when the baseline was saved."""
 
 
 def _follows_the_heads(column: Column, note: Note) -> bool:

@@ -13,7 +13,7 @@ from ..recording.batch import Batch, Layout
 from ..recording.record import NO_NOTE
 from ..recording.replicate import DETAILED
 from ..result import Mode, Worst
-from ..settings import Settings
+from ..settings import SAVED_RUNS, Settings
 from .baseline import Baseline
 from .judge import Judge, refuse_before_first_fit
 from .table import Table
@@ -45,7 +45,7 @@ class Check:
             baseline.require_comparable(settings)
             settings = replace(settings, seed=baseline.seed, twin_noise=baseline.twin_noise)
         elif settings.baseline:
-            settings = replace(settings, runs=settings.runs or settings.saved_runs)
+            settings = replace(settings, runs=settings.runs or settings.saved_runs or SAVED_RUNS)
         if settings.baseline or not lenient:
             refuse_before_first_fit(settings)
         self.settings, self.baseline, self._lenient = settings, baseline, lenient

@@ -176,6 +176,7 @@ def _add_widths(result: ParameterResult, own: Record[Array], limit: Width | None
         relative = np.where(np.isinf(halves), np.inf, halves / np.where(own.truth == 0, np.nan, np.abs(own.truth)))
     if not np.isnan(halves).all():
         result.half_width = float(np.nanmedian(halves))
+        result.half_width_interval = measures.median_interval(halves[~np.isnan(halves)])
     if np.isfinite(relative).any():
         result.relative_half_width = float(np.nanmedian(relative))
 

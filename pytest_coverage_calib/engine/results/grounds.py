@@ -1,9 +1,11 @@
 """Gathers from the gates why a check failed, or what its pass rules out."""
 
+import math
 from typing import Literal
 
+from ...stats.intervals import chance_of_at_least
 from ...stats.rules import FAIL
-from ...stats.sides import FAILED_FITS
+from ...stats.sides import FAILED_FITS, Allowed
 from ..judging.gate import Gate
 from ..judging.judge import Judge
 from ..result import CheckResult, Grounds, ParameterResult
@@ -23,13 +25,24 @@ def grounds_of(judge: Judge, result: CheckResult) -> Grounds:
         grounds.also_outside = [name for name, one in rows.items() if _is_plainly_outside(one)]
         grounds.direction = _direction(result) if failed and result.mode == "baseline" else None
     elif result.verdict == "pass" and result.mode == "save":
-        grounds.uncalibrated = [
-            name for name, one in rows.items() if one.allowed and not one.allowed[0] <= one.coverage <= one.allowed[1]
-        ]
+        risk = result.alpha / (2 * max(len(rows), 1))
+        grounds.uncalibrated = [name for name, one in rows.items() if _misses_beyond_chance(one, result, risk)]
     elif result.verdict == "pass" and not result.quick:
         grounds.ruled_out = [found for gate in judge.gates for found in gate.rules_out(result)]
         grounds.close = [name for name, one in rows.items() if any(gate.is_close(one, result) for gate in judge.gates)]
     return grounds
+
+
+def _misses_beyond_chance(one: ParameterResult, result: CheckResult, risk: float) -> bool:
+    """Tell whether a coverage is outside its range, and farther out than a healthy one gets at that risk."""
+    if not one.allowed or math.isnan(one.coverage):
+        return False
+    sides = Allowed.expected(one.allowed[0], one.allowed[1], one.level or result.target).sides
+    shares = {"low": 1 - one.coverage, "high": one.coverage}
+    return any(
+        shares[edge] > side.edge and chance_of_at_least(shares[edge] * result.runs, result.runs, side.rate) <= risk
+        for edge, side in sides.items()
+    )
 
 
 def _is_plainly_outside(one: ParameterResult) -> bool:

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ...stats.bias import measure_errors
 from ...stats.paired import Fits, spread
 from ...values import AS_FLAGS, CalibError, Spelling
 from ..column import Column
 from ..judging.baseline import Baseline
+from ..judging.comparison import stored_figures
 
 FORMAT = 1
 _DIGITS = 5
@@ -42,10 +42,10 @@ def dumps(baseline: Baseline) -> bytes:
     lines += ["# One row for each replicate; for each column: estimate - truth, interval width, covered."]
     lines += map("  ".join, zip(*map(_cells, columns), strict=True))
     lines += [f"end: {_checksum(_content(lines))}", ""]
-    return "\n".join(_summary(baseline, columns) + lines).encode()
+    return "\n".join(_summary(baseline) + lines).encode()
 
 
-def _summary(baseline: Baseline, columns: list[Fits]) -> list[str]:
+def _summary(baseline: Baseline) -> list[str]:
     names = [json.dumps(column.name)[1:-1] for column in baseline.columns]
     room = max(map(len, ["parameter", *names]))
     lines = [
@@ -54,13 +54,9 @@ def _summary(baseline: Baseline, columns: list[Fits]) -> list[str]:
         "#",
         f"# {'parameter':<{room}}  coverage  bias/sd  median width  failed fits",
     ]
-    with_truth = {name for sample in baseline.samples for name in sample["truth"]}
-    for column, name, fits in zip(baseline.columns, names, columns, strict=True):
-        fitted = fits.take(~np.isnan(fits.error))
-        figures = f"{fits.covered.mean():8.1%}  {measure_errors(fitted.error).bias:+7.2f}"
-        width = np.median(fitted.width) if len(fitted.width) else math.nan
-        figures = figures if column.name in with_truth or column.kind == "band" else f"{'no truth':<17}"
-        lines.append(f"# {name:<{room}}  {figures}  {width:12.4g}  {baseline.runs - len(fitted.error):11}")
+    for name, one in zip(names, stored_figures(baseline).values(), strict=True):
+        figures = f"{'no truth':<17}" if math.isnan(one.coverage) else f"{one.coverage:8.1%}  {one.bias:+7.2f}"
+        lines.append(f"# {name:<{room}}  {figures}  {one.width:12.4g}  {one.failed:11}")
     return [*lines, "#"]
 
 

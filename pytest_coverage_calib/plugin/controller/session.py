@@ -14,10 +14,11 @@ import pytest
 
 from ..options import Options
 from ..shell import shell_join
+from .bisecting import Step, step_of
 from .report_files import empty_reports, write_reports
 
 if TYPE_CHECKING:
-    from ...engine.result import RunResult
+    from ...engine.result import Origin, RunResult
     from ...engine.sharing.dispatcher import Dispatcher
     from .collected import Collected
     from .random_seed import SeedNote
@@ -30,6 +31,8 @@ class Controller:
         self._config, self._options = config, options
         self._deadline = options.max_time and time.monotonic() + options.max_time
         self._run: RunResult | None = None
+        self._origin: Origin | None = None
+        self._red: set[str] = set()
         self._written: list[str] = []
         self._uncollected: dict[str, str] = {}
 
@@ -91,6 +94,10 @@ class Controller:
             options.width = config.get_terminal_writer().fullwidth
         if self._runs_tests:
             empty_reports(options.reports)
+            if "json" in options.reports:  # Now, since the checkout may move on during a long run.
+                from .origin import origin_of
+
+                self._origin = origin_of(config.rootpath)
         if options.random_seed:
             options.seed = self._choose_seed()
         if config.pluginmanager.has_plugin("dsession"):
@@ -120,6 +127,8 @@ class Controller:
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self._red.add(report.nodeid)
         if check := getattr(report, "calib_check", None):
             self._collected.add(check, report)
             if report.failed and report.when == "teardown":
@@ -137,10 +146,15 @@ class Controller:
             self.dispatcher.shut_down()
             self.dispatcher.archive.tidy()
         has_news = "dispatcher" in vars(self) and (self.dispatcher.titles or self.dispatcher.unused_baselines)
-        if not self._runs_tests or not (has_news or options.reports):
+        if not self._runs_tests or not (has_news or options.reports or self._config.option.calib_bisect):
             return
         self._run = run = self._collected.run_result(self.dispatcher)
         run.not_run |= self._uncollected
+        run.origin = self._origin
+        if options.seed is not None and not options.save:
+            from ...reports.notes import stored_seeds
+
+            run.remarks += stored_seeds(run.checks, options.seed)
         if (options.resume or options.quick) and run.checks:
             from ...reports.notes import quick_passes, reuse
 
@@ -164,6 +178,9 @@ class Controller:
         self._written, complete = write_reports(options.reports, run) if options.reports else ([], True)
         if not complete and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def bisect_step(self, exit_code: int) -> Step:
+        return step_of(self._run, self._red, exit_code)
 
     def _resume_command(self) -> str:
         words = ["pytest", *map(str, self._config.invocation_params.args)]

@@ -6,6 +6,8 @@ from functools import partial
 
 import pytest
 
+from ...engine.judging.baseline import PastasDiffers
+from ...engine.result import Stored
 from ...engine.run import MakeFitter, Outcome, run_check
 from ...engine.sharing.messages import CANCELLED, Claim, Link
 from ...engine.sharing.steps import run_here
@@ -34,6 +36,8 @@ def call_check(item: pytest.Function, link: Link, worker: str, *, sharing: bool)
             result, raised, _, stop = run_here(run_check(job_of(item, sharing=sharing), link, make_fitter), link)
     except CalibError as mistake:
         result, raised, stop = replace(blank_result(item), error=str(mistake)), mistake, None
+        if isinstance(mistake, PastasDiffers):
+            result = replace(result, baseline=Stored(job_of(item).baseline.shown, pastas_differs=True))
     if raised is None:
         output_dropper(item.config)()
     elif not isinstance(raised, CalibError):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ....stats import design, paired
-from ....stats.rules import BettingRule
+from ....stats.rules import FAIL, BettingRule
 from ....stats.support import Support
 from ....values import Array, CalibError
 from ...result import CheckResult, RuledOut
@@ -53,7 +53,12 @@ class ChangeGate(Gate):
         return Needs(end=len(self._stored.error))
 
     def advance(self, rows: slice, cap: float, last: int) -> Array:
-        return self._rule.advance(self._events(rows))
+        status = self._rule.advance(self._events(rows))
+        if rows.stop == last:
+            # A short baseline ends before a bet can win. What is past twice its limit here could never have passed.
+            changes = 2 * self._events(slice(last)) - 1
+            status[-1, paired.is_plain(changes, self._rule.excess, self.settings.beta)] = FAIL
+        return status
 
     def supports(self, runs: int, failing: Array) -> list[Support]:
         return self._rule.supports(self._events(slice(runs)), failing)
