@@ -3,6 +3,7 @@
 import argparse
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from .values import CalibError
@@ -33,13 +34,13 @@ def _history(arguments: argparse.Namespace) -> int:
         if path and path.suffix == ".json":  # The flag has most likely taken a report for its own.
             raise CalibError(f"The history would overwrite {path}. Give it its own path, as in --html=history.html.")
     found = history(arguments.reports)
-    print(found.to_text(shutil.get_terminal_size((120, 0)).columns, sys.stdout.encoding))
     for path, write in ((arguments.html, found.to_html), (arguments.markdown, found.to_markdown)):
         if path:
             try:
                 write(path)
             except OSError as error:
                 raise CalibError(f"{path} cannot be written: {error.strerror}. Choose another path.") from None
+    _show(f"{found.to_text(shutil.get_terminal_size((120, 0)).columns, sys.stdout.encoding)}\n", sys.stdout.encoding)
     return int(arguments.fail_on_change and bool(found.news))
 
 
@@ -47,8 +48,14 @@ def _compare(arguments: argparse.Namespace) -> int:
     from .nights.review import review
 
     text, is_whole = review(arguments.old, arguments.new)
-    sys.stdout.buffer.write(text.encode())  # Markdown is UTF-8, whatever the console is.
+    _show(text, "utf-8")  # Markdown is UTF-8, whatever the console is.
     return int(not is_whole)
+
+
+def _show(text: str, encoding: str) -> None:
+    with suppress(BrokenPipeError):  # As with `| head`.
+        sys.stdout.buffer.write(text.encode(encoding))
+        sys.stdout.buffer.flush()
 
 
 def main(words: list[str] | None = None) -> int:

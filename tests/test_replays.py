@@ -210,6 +210,7 @@ class TestQuick:
         monkeypatch.chdir(tmp_path)
         options = {"baseline": "stored.txt", "quick": True}
         for _ in range(2):
+            Path("stored.txt").unlink(missing_ok=True)
             saved = run_study(Body(), save=True, runs=300, resume="journals", **options).result
         assert (saved.quick, saved.replayed == 300) == (False, True)
         study = run_study(body := Body(), **options)

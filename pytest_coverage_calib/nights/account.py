@@ -42,6 +42,7 @@ def headline(findings: Findings) -> str:
     return (
         f"{outcome} over {counted(len(reports), 'report')}"
         + (f"; {red} did not pass in the last" if red else "")
+        + (f"; {len(absent)} did not run in the last" if (absent := _not_run(findings)) else "")
         + (f"; {counted(len(findings.skipped), 'file')} skipped" if findings.skipped else "")
     )
 
@@ -52,6 +53,9 @@ def sections(findings: Findings) -> list[Section]:
     found = [_night(findings, list(shifts)) for _, shifts in by_night]
     if red := list(_not_passing(findings)):
         found.append(Section("Not passing in the last report", [], _limited(red)))
+    if absent := _not_run(findings):
+        rows = [{"check": name, "reason": reason} for name, reason in absent.items()]
+        found.append(Section("Not run in the last report", [], _limited(rows)))
     pooled = [row for rows in findings.pooled.values() for row in rows]
     if short_rows := sorted((row for row in pooled if row.is_short), key=lambda row: row.coverage - row.level):
         rows = [{"check": row.check} | pooled_cells(row) for row in short_rows]
@@ -110,8 +114,19 @@ def _night(findings: Findings, shifts: list[tuple[Track, Shift]]) -> Section:
     packages = [f"{name} {old} -> {new}" for name, (old, new) in findings.packages(joint).items()]
     lines.append(f"Packages: {', '.join(packages)}." if packages else "The packages that reports name stayed the same.")
     said, command = _commits(before, after)
+    if command and not any(_would_fail_a_baseline(move) for shift in own for move in shift.moves):
+        said += (
+            " A baseline may let so small a change pass, so make sure that the later commit fails before you bisect."
+        )
     rows = [{"check": track.name} | _move_cells(move) for track, shift in shifts for move in shift.moves]
     return Section(f"{when(first)}: {counted(len(shifts), 'check')} changed", [*lines, said], _limited(rows), command)
+
+
+def _would_fail_a_baseline(move: Move) -> bool:
+    """Tell whether a change is plainly past the default limits of a comparison."""
+    if move.figure == "half-width":
+        return max(move.before, move.after) > 1.08 * min(move.before, move.after)
+    return abs(move.after - move.before) > (0.2 if move.figure == "bias" else 0.06)
 
 
 def _commits(before: Report, after: Report) -> tuple[str, str]:
@@ -139,6 +154,14 @@ def _not_passing(findings: Findings) -> Iterator[dict[str, str]]:
             passed = max((place for place, one in track.seen.items() if one.verdict == "pass"), default=-1)
             since = min(place for place in track.seen if place > passed)
             yield {"check": track.name, "verdict": _word(check), "since": when(findings.reports[since])}
+
+
+def _not_run(findings: Findings) -> dict[str, str]:
+    """Find what the last report should have had: its own list of that, and the checks of the one before."""
+    *earlier, last = findings.reports
+    had = [track.name for track in findings.tracks if max(track.seen) == len(earlier) - 1]
+    stopped = {name: reason for name, reason in last.not_run.items() if reason != "skipped"}
+    return stopped | {name: last.not_run.get(name, "it was in the report before") for name in had}
 
 
 def _evidence(findings: Findings) -> list[str]:

@@ -70,6 +70,7 @@ class Report(Struct, gc=False):
     format: int
     checks: list[Check]
     versions: dict[str, str] = {}
+    not_run: dict[str, str] = {}
     time: Annotated[datetime, Meta(tz=True)] | None = None
     commit: str | None = None
     uncommitted_changes: bool = False

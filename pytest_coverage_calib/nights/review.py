@@ -31,6 +31,10 @@ def review(old: Path, new: Path) -> tuple[str, bool]:
     if old.is_dir() != new.is_dir():
         raise CalibError(f"Of {old} and {new}, one is a folder and one is not. Give two baselines, or two folders.")
     before, after = (_baselines_in(path) if path.is_dir() else {"": path} for path in (old, new))
+    for place in before.keys() - after.keys():  # Its test may have moved to another folder.
+        same = [other for other in after.keys() - before.keys() if Path(other).parts[-2:] == Path(place).parts[-2:]]
+        if len(same) == 1:
+            before[same[0]] = before.pop(place)
     entries = [_entry(before.get(place), after.get(place)) for place in sorted(before | after)]
     entries.sort(key=lambda entry: _WORST_FIRST.index(entry.fate))
     fates = Counter(entry.fate for entry in entries)

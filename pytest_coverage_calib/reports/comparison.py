@@ -21,6 +21,11 @@ def findings(comparison: Comparison) -> list[str]:
     lines = [_finding(row) for row in failing]
     if len(lines) > _MOST_FINDINGS:
         lines[_MOST_FINDINGS - 1 :] = [f"{len(lines) - _MOST_FINDINGS + 1} more names changed."]
+    for names, what in (
+        ([row.name for row in rows if not row.before], "appeared"),
+        ([row.name for row in rows if not row.after], "vanished"),
+    ):
+        lines += [f"{listed(names)} {what}."] if names else []
     if comparison.unpaired:
         lines.append(
             f"The two are of different experiments: {comparison.unpaired}. So they cannot be compared fit by fit, and "
@@ -30,14 +35,9 @@ def findings(comparison: Comparison) -> list[str]:
         directions = {row.change.direction for row in failing if row.change}
         lines.append(f"The change {LOOKS[next((way for way in ('worse', 'better') if way in directions), 'neither')]}.")
     elif comparison.ruling == "pass":
-        lines.append("Fit by fit, nothing has changed by more than a comparison allows.")
+        lines.append(f"On the same data, nothing{' else' * bool(lines)} has changed by more than a comparison allows.")
     elif comparison.ruling:
         lines.append("The fits differ, but the runs are too few to say whether by more than a comparison allows.")
-    for names, what in (
-        ([row.name for row in rows if not row.before], "appeared"),
-        ([row.name for row in rows if not row.after], "vanished"),
-    ):
-        lines += [f"{listed(names)} {what}."] if names else []
     lines += [f"The runs went from {old_runs} to {new_runs}."] if old_runs != new_runs else []
     return lines + ([versions_in_words(comparison.version_changes)] if comparison.version_changes else [])
 

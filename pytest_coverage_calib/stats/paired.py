@@ -154,6 +154,9 @@ def describe(stored: Fits, new: Fits, target: float, *, band: bool, has_truth: b
                     was, will = float(before.covered.mean()), float(after.covered.mean())
                 else:
                     change.stored_coverage, change.projected_coverage = was, will
+                    # A stored coverage that is high by chance must not make narrower intervals look better.
+                    by_chance = 3 * math.sqrt(target * (1 - target) / len(stored.error))
+                    was, will = (target if abs(share - target) < by_chance else share for share in (was, will))
                 signs += [(_worsening(was, will, change.width_ratio, target), 0.04), (change.error_ratio - 1, 0.005)]
     # The first noticeable one of failed fits, errors that jump, calibration and the size of the errors.
     if noticed := next((sign for sign, noticeable in signs if abs(sign) > noticeable), 0):

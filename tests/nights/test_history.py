@@ -167,6 +167,17 @@ def test_a_check_that_broke_or_left_is_never_called_steady(tmp_path):
     assert all(part in text for part in ("1 did not pass", "a error 2026-03-03", "Not in the last report: b."))
 
 
+def test_a_night_that_ran_nothing_is_in_the_headline(tmp_path):
+    *_, last = month(tmp_path, nights=3, runs=200)
+    edit(last, lambda report: report.update(checks=[], not_run={"test_z.py": "it could not be collected"}))
+    assert re.search(r"2 did not run in the last.*test_z.py +it could not be", repr(history(tmp_path)), re.DOTALL)
+
+
+def test_a_change_that_a_baseline_allows_comes_with_a_warning_on_bisecting(tmp_path):
+    for width, is_warned in ((0.96, True), (0.8, False)):
+        assert ("may let so small" in history(month(tmp_path, {"width": width})).to_markdown()) == is_warned
+
+
 def test_names_stay_text(tmp_path):
     name = "<script>alert(1)</script> | *x* $y$ \x1b"
     for night in range(4):

@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy import stats
 from simulation import judge, normal_fits
 
 from pytest_coverage_calib.__main__ import main
@@ -74,6 +75,14 @@ def test_an_early_failure_opens_with_the_coverage_of_all_stored_runs(project):
     assert re.search(r"28% narrower; coverage 9[456]% -> about 8[345]% on the same data, over all 1000 stored", text)
 
 
+@pytest.mark.parametrize(("shift", "width", "direction"), [(-0.5, 1, "worse"), (0, 0.94, "neither"), (0, 0.8, "worse")])
+def test_a_stored_coverage_that_is_high_by_chance_makes_no_fault_look_better(shift, width, direction):
+    error = 0.92 * stats.norm.ppf(np.random.default_rng(0).permutation(1000)[:, None] / 1000 + 0.0005)
+    old = judge(lambda start, size: (error[start : start + size], 1.96), baseline=True).to_baseline("old")
+    check = judge(lambda start, size: (error[start : start + size] + shift, 1.96 * width), old, baseline=True)
+    assert check.result().grounds.direction == direction
+
+
 def test_a_seed_that_a_baseline_overrules_is_said(project):
     save(project, "--calib-runs=120")
     assert "--calib-seed did not apply to 1 check" in project.run("--calib-seed=random").text
@@ -100,6 +109,7 @@ def test_compare_gives_the_same_account_for_files_and_folders(project, capfd):
     assert "20% narrower" in said
     assert said in text
     assert said in compare(old / "test_it" / new.name, new)[1]
+    assert "1 changed" in compare(old, project.path)[1]
     new.write_bytes(new.read_bytes()[:-99])
     code, text = compare(old, new.parents[1])
     assert (code, "is cut short" in text) == (1, True)
