@@ -7,9 +7,12 @@ from .fits.recovery import assert_recovers as assert_recovers
 from .nights.history import History as History
 from .nights.history import history as history
 from .plugin.marker import coverage_check as coverage_check
+from .studies.corrected import corrected_band as corrected_band
 from .studies.corrected import corrected_intervals as corrected_intervals
 from .studies.network import Network as Network
 from .studies.network import check_models as check_models
+from .studies.report import Report as Report
+from .studies.report import report_models as report_models
 from .studies.study import Study as Study
 from .studies.study import run_study as run_study
 from .studies.summarize import summarize as summarize

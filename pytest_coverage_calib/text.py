@@ -1,7 +1,7 @@
 """Numbers and names as text."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 
 
@@ -36,6 +36,20 @@ def stated(estimate: float, low: float, high: float) -> dict[str, str]:
     spec = next((spec for spec in (".4g", ".5g", ".6g", ".7g") if number(low, spec) != number(high, spec)), ".4g")
     ends = number(low, spec), number(high, spec)
     return {"estimate": number(estimate, spec), "stated interval": " to ".join(ends) if all(ends) else ""}
+
+
+def warranted_place(estimate: float, low: float, high: float) -> int:
+    """Find the power of ten at which an interval's shorter arm has two digits, or one if that is 3 or more."""
+    arms = [arm for arm in (estimate - low, high - estimate) if 0 < arm < math.inf]
+    # An arm that a bound cuts short says nothing of the precision.
+    arm = max(min(arms), min(max(arms), abs(estimate) or max(arms)) / 10) if arms else abs(estimate) / 100
+    return math.floor(math.log10(arm / 3)) if 0 < arm < math.inf else 0
+
+
+def rounded(place: int, value: float, rounding: Callable[[float], int] = round) -> str:
+    if not math.isfinite(value):
+        return number(value)
+    return f"{rounding(round(value / 10.0**place, 6)) * 10.0**place:z.{max(-place, 0)}f}"
 
 
 def allowed_range(low: float, high: float) -> str:

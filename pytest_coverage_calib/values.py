@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, TypedDict
 
@@ -17,6 +17,8 @@ type Verdict = Literal["pass", "fail", "undecided"]
 
 NOISE_PARAMETERS = ("noise_alpha", "noise_beta")
 MOST_FAILED_FITS = 0.03
+# In a note, all that follows this is code.
+TO_GET_IT = "To get the better optimum, run this line and solve as before: "
 # Pastas and SciPy raise these when a solve strays into parameters that cannot be simulated.
 STRAYED_SOLVE = (ValueError, ArithmeticError)
 
@@ -245,6 +247,17 @@ class HeldOut:
             for name, season in self.stretches.items()
         ]
         return "\n".join([f"{self.verdict.upper()}: {self.message}", *seasons])
+
+
+@dataclass(frozen=True, repr=False)
+class HeldOutWithBand(HeldOut):
+    """With the `band` that was judged: `head`, `low` and `high` at each of those heads. None if there was no band."""
+
+    band: Any = field(default=None, compare=False)
+
+    def without_band(self) -> HeldOut:
+        """Give the result as plain data."""
+        return HeldOut(**{entry.name: getattr(self, entry.name) for entry in fields(HeldOut)})
 
 
 def share_range(shares: tuple[float, float]) -> str:

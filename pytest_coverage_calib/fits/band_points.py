@@ -22,6 +22,8 @@ def read_band(name: str, band: Any, level: float) -> tuple[Any, Array]:
     """The band's index, if it has one, and its two columns."""
     if _is_pair(band):
         return _join_ends(name, *band)
+    if {"low", "high"} < {*getattr(band, "columns", ())}:  # As `corrected_band` gives it.
+        band = band[["low", "high"]]
     limits = floats(f"The band {name}", band)
     if limits.ndim == 2 and limits.shape[0] == 2 and limits.shape[1] != 2:  # As quantiles over draws come.
         band, limits = getattr(band, "T", band), limits.T

@@ -241,6 +241,30 @@ def with_response(model: Model) -> list[str]:
     ]
 
 
+def is_pastas_own(component: object) -> bool:
+    return type(component).__module__.partition(".")[0] == "pastas"
+
+
+def scales_with_gain(stress_model: Any) -> bool:
+    """Whether its contribution is in proportion to its first parameter, as with any of Pastas' own responses."""
+    kinds = ("StressModel", "RechargeModel", "WellModel", "StepModel")
+    return type(stress_model).__name__ in kinds and is_pastas_own(stress_model) and is_pastas_own(stress_model.rfunc)
+
+
+def has_only_own_parts(model: Model) -> bool:
+    """Whether no code of the user's has a part in it."""
+    stresses = list(model.stressmodels.values())
+    inner = [getattr(one, name, None) for one in stresses for name in ("rfunc", "rfunc1", "rfunc2", "recharge")]
+    parts = [model, model.noisemodel, model.solver, model.transform, *stresses, *inner]
+    return all(part is None or is_pastas_own(part) for part in parts)
+
+
+def well_fields(model: Model, name: str) -> list[str]:
+    """The wells of a WellModel that has several, in the order of Pastas' `istress`."""
+    stress = model.stressmodels[name]
+    return list(stress.distances.index) if is_a(stress, "WellModel") and len(stress.distances) > 1 else []
+
+
 def responses_of(model: Model, name: str) -> dict[str, list[float]]:
     """A label for each response of a stress model, with the distance that a well adds to its parameters."""
     stress = model.stressmodels[name]

@@ -28,7 +28,7 @@ def to_html(findings: Findings) -> str:
                 "is_short": any(row.is_short for row in pooled),
                 "curves": curves,
                 "charts": [_drawn(chart, curves, across) for chart in curves.charts],
-                "changes": [round(100 * across.place(at), 1) for at in curves.changes],
+                "changes": [across.percent(at) for at in curves.changes],
                 "pooled": grid([account.pooled_cells(row) for row in pooled], ("bias/sd", "nights", "target")),
             }
         )
@@ -55,5 +55,5 @@ def _drawn(chart: Chart, curves: Curves, across: Axis) -> dict[str, Any]:
         steps = np.diff(np.rint(_GRID * points).astype(int), axis=0, prepend=0)
         # The last step shows a lone night as a dot.
         paths.append("m" + " ".join(map(str, steps.ravel().tolist())).replace(" -", "-") + "h.1" if len(steps) else "")
-    reference = round(100 * down.place(chart.reference), 1)
+    reference = down.percent(chart.reference)
     return {"title": chart.title, "paths": paths, "levels": down.ticks(4), "reference": reference}

@@ -41,11 +41,12 @@ class ModelCheck(pytest.Function):
 
     def new_well(self) -> Well:
         from ..studies.well import Well
+        from ..wells.period import check_period
 
         options = self.config.stash[OPTIONS]
         solve = next((one[self.model.name] for one in _solves(self.config) if self.model.name in one), None)
-        quantities = dict.fromkeys(options.models_quantities)
-        return Well(self.model, quantities, options.models_timeout, options.models_correct, solve)
+        quantities, period = dict.fromkeys(options.models_quantities), check_period(options.period)
+        return Well(self.model, quantities, options.models_timeout, options.models_correct, solve, period=period)
 
     def teardown(self) -> None:
         self._well = None  # Or every model of the network would stay in memory.

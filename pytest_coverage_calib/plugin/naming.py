@@ -87,7 +87,7 @@ def command_for(item: pytest.Item) -> str:
     words = ["pytest", *(["-c", config.option.inifilename] if config.option.inifilename else [])]
     if MODEL in item.stash:
         kept = {"against": ["baseline"] * options.models_baseline, "params": options.models_params}
-        kept["quantities"] = options.models_quantities
+        kept |= {"quantities": options.models_quantities, "period": options.models_period}
         flags = [f"--calib-models-{name}={','.join(values)}" for name, values in kept.items() if values]
         return shell_join([*words, f"--calib-models={item.stash[MODEL]._replace(path=path)}", *flags, "-k", MODEL_TEST])
     words += [f"--calib-against={options.against}"] if options.against else []

@@ -28,6 +28,7 @@ _WITH_VALUES = {
         "The parameters of the stored models to judge, with commas between (default: all but noise)",
     ),
     "models-quantities": ("NAMES", "Also judge these of GHG, GLG, t95, recharge and drawdown, with commas between"),
+    "models-period": ("FIRST,LAST", "The years of those quantities, or one number for the calibration's last years"),
     "models-timeout": ("SECONDS", "A fit of a stored model that takes longer has failed"),
     "decide": ("first|all", "Stop at a check's first failure, or go on until every row has its verdict"),
     "csv": ("PATH", "Write a row for each check and parameter, for Excel"),
@@ -91,6 +92,7 @@ class Options:
     models: dict[str, list[str | None]]
     models_params: list[str]
     models_quantities: list[str]
+    models_period: list[str]
     models_correct: bool
     models_timeout: float | None
     models_baseline: bool
@@ -100,6 +102,12 @@ class Options:
     root: str
     encoding: str
     width: int = 80
+
+    @property
+    def period(self) -> list[str] | int | None:
+        """The period as a call takes it."""
+        words = self.models_period
+        return int(words[0]) if len(words) == 1 and words[0].isdecimal() else words or None
 
     @classmethod
     def read(cls, config: pytest.Config) -> Options:
@@ -124,6 +132,7 @@ class Options:
             models={},
             models_params=get.words("models-params"),
             models_quantities=get.words("models-quantities"),
+            models_period=get.words("models-period"),
             models_correct=get.switch("models-correct"),
             models_timeout=get.number("models-timeout", limits.SECONDS),
             models_baseline=(against or models_against) == "baseline",
@@ -135,6 +144,13 @@ class Options:
         )
         if not set(options.models_quantities) <= set(limits.READY_MADE):
             raise get.refusal("models-quantities", f"among {', '.join(limits.READY_MADE)}")
+        if options.models_period:
+            from ..wells.quantities import check_period_of
+
+            try:
+                check_period_of(options.models_quantities, options.period)
+            except ValueError as mistake:
+                raise pytest.UsageError(f"--calib-models-period: {mistake}") from None
         if options.save and options.replay is not None:
             raise pytest.UsageError(
                 "--calib-replay runs one replicate, which --calib-save cannot store. Use one of them."

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..engine.result import CheckResult, ParameterResult
 from ..text import stated
+from ..values import TO_GET_IT
 
 ASSUMPTION = (
     "Corrected intervals allow for the noise, and for the error that the record's own years show. They assume that the "
@@ -24,6 +25,16 @@ class Bars(NamedTuple):
 
 def lack_of_structure(lacks: str) -> str:
     return f"Mend the model before you report these: {lacks}, which can bias all of them."
+
+
+def apart_from_code(note: str) -> tuple[str, str]:
+    """Split a note into its words and the line of code that gets a better optimum, which is the same for all rows."""
+    words, _, code = note.partition(TO_GET_IT)
+    return words.strip(), code
+
+
+def code_for_better_optimum(result: CheckResult) -> str:
+    return max((apart_from_code(one.well.note or "")[1] for one in result.parameters), default="")
 
 
 def is_corrected(result: CheckResult) -> bool:

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 from ..engine.result import CheckResult, RunResult
 from ..text import allowed_range, level, percent
+from ..values import TO_GET_IT
 from . import corrected, grids, held_out, overview, plots, sweeps
 from .account import account_of, judges_coverage, tally
 from .pages import render
@@ -79,7 +80,8 @@ def _section(result: CheckResult, panels: list[plots.Panel], *, draw: bool) -> d
     return {
         "name": name_of(result),
         "account": account_of(result),
-        "lines": overview.lines_of(result, judged_only=False),
+        "lines": overview.lines_of(result),
+        "code": corrected.code_for_better_optimum(result),
         "well": well_plot(data.get("well")),
         "bars": corrected.bars(result),
         "gauge": _gauge(result),
@@ -144,6 +146,7 @@ def to_html(run: RunResult) -> str:
         held_out=held_out,
         advice=corrected.advice(run.checks),
         assumption=corrected.ASSUMPTION,
+        to_get_it=TO_GET_IT,
         severity=WORST_FIRST.index,
         finite=lambda value: value is not None and math.isfinite(value),
         grid=GRID,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..engine.result import NOT_JUDGED, CheckResult, ParameterResult
 from ..text import percent_beside, stated
 from . import grids, held_out
-from .corrected import interval_text
+from .corrected import apart_from_code, interval_text
 from .rows import WORST_FIRST, Row, name_of, parameter_row, reason_of, verdict_of, worst_parameter
 
 MODELS_LEGEND = (
@@ -26,10 +26,13 @@ class Line(NamedTuple):
 
 
 def worst_first(results: list[CheckResult]) -> list[CheckResult]:
-    def rank(result: CheckResult) -> tuple[int, bool, float]:
+    """Sort the results. Stored models that could not be used come last, since they say nothing of any interval."""
+
+    def rank(result: CheckResult) -> tuple[bool, int, bool, float]:
         worst = worst_parameter(result)
         holds = not result.held_out or result.held_out.verdict != "fail"
         return (
+            bool(result.model and result.error and not result.baseline),
             WORST_FIRST.index(result.verdict),
             holds,
             worst.severity(result.target)[2] if worst else -math.inf if result.error else math.inf,
@@ -50,14 +53,16 @@ def _line(result: CheckResult, one: ParameterResult | None, *, for_check: bool) 
         "corrected interval": interval_text(one) if one and not for_check else "",
         "coverage": percent_beside(row["coverage"], (one and one.allowed) or ()),
         "verdict": grids.verdict_word(result) if for_check else word,
-        "reason": row["reason"] if for_check else f"{row['reason']} {row['note']}".strip(),
+        "reason": row["reason"] if for_check else f"{row['reason']} {apart_from_code(row['note'])[0]}".strip(),
     }
     return Line(row, cells)
 
 
-def parameter_lines(result: CheckResult, *, judged_only: bool) -> list[Line]:
-    """Give a line for each parameter, the worst first."""
-    shown = [one for one in result.rows if not (judged_only and one.verdict == NOT_JUDGED)]
+def parameter_lines(result: CheckResult) -> list[Line]:
+    """Give a line for each parameter and quantity that was asked for, the worst first."""
+    shown = [
+        one for one in result.rows if one.verdict != NOT_JUDGED or one.well.note is not None or one.well.why_lacking
+    ]
     shown.sort(key=lambda one: (WORST_FIRST.index(one.verdict), one.severity(result.target)))
     return [_line(result, one, for_check=False) for one in shown] if result.error is None else []
 
@@ -68,12 +73,12 @@ def is_told_by_its_parameters(result: CheckResult) -> bool:
     return result.error is None and result.mode != "save" and result.verdict in verdicts
 
 
-def lines_of(result: CheckResult, *, judged_only: bool) -> list[Line]:
+def lines_of(result: CheckResult) -> list[Line]:
     """Give a line for each parameter of a stored model; for any other check, one with its worst parameter."""
     if not result.model:
         return [_line(result, worst_parameter(result), for_check=True)]
     whole = [] if is_told_by_its_parameters(result) else [_line(result, None, for_check=True)]
-    return whole + parameter_lines(result, judged_only=judged_only)
+    return whole + parameter_lines(result)
 
 
 def checks(results: list[CheckResult]) -> grids.Grid:
@@ -99,7 +104,7 @@ def models(results: list[CheckResult]) -> grids.Grid:
         [
             {"model": name_of(result), "runs": str(result.runs)} | line.cells
             for result in worst_first([result for result in results if result.model])
-            for line in lines_of(result, judged_only=True)
+            for line in lines_of(result)
         ]
     )
 

@@ -4,10 +4,11 @@ import csv
 import io
 import math
 import re
+from collections.abc import Iterable
 
 from ..engine.result import RunResult
 from ..text import printable
-from .rows import parameter_columns, parameter_rows
+from .rows import Row, parameter_columns, parameter_rows
 
 # Without it, Excel reads the file in the machine's own code page.
 _BYTE_ORDER_MARK = "\ufeff"
@@ -31,9 +32,13 @@ def _cell(value: object) -> object:
 
 
 def to_csv(run: RunResult) -> str:
+    return rows_as_csv(parameter_columns(run.checks), parameter_rows(run.checks))
+
+
+def rows_as_csv(columns: Iterable[str], rows: Iterable[Row]) -> str:
     """Give the file's text, to be written as UTF-8 with its line ends unchanged."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\r\n")
-    writer.writerow(parameter_columns(run.checks))
-    writer.writerows(map(_cell, row.values()) for row in parameter_rows(run.checks))
+    writer.writerow(columns)
+    writer.writerows(map(_cell, row.values()) for row in rows)
     return _BYTE_ORDER_MARK + text.getvalue()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..engine.result import CheckResult, RunResult
 from ..text import allowed_range, counted, percent_beside, printable
+from ..values import TO_GET_IT
 from . import corrected, grids, held_out, overview, sweeps
 from .account import Account, WithCommand, account_of, legend_of, replaced_grid, tally
 from .findings import what_was_replaced
@@ -177,7 +178,7 @@ class Terminal:
     def models(self, results: list[CheckResult]) -> Iterator[tuple[str, str]]:
         """Lay out one table for all stored models: the line of each, and under it its judged parameters."""
         models = overview.worst_first([result for result in results if result.model])
-        rows = [[line.cells for line in overview.parameter_lines(result, judged_only=True)] for result in models]
+        rows = [[line.cells for line in overview.parameter_lines(result)] for result in models]
         header, *laid_out = self._rows_with_reasons([row for own in rows for row in own])
         yield from (("", line) for line in header)
         remaining = iter(laid_out)
@@ -189,6 +190,8 @@ class Terminal:
             lines += [line for _ in own for line in next(remaining)]
             lines += self.paragraph(account_of(result).cause or "", "  ") if result.verdict == "fail" else []
             lines += self._replaced(result, "  ")
+            if code := corrected.code_for_better_optimum(result):
+                lines += [*self.paragraph(TO_GET_IT, "  "), *self.paragraph(WithCommand(code), _INDENT)]
             if result.held_out:
                 lines += self.paragraph(f"Held-out heads: {held_out.in_brief(result.held_out)}", "  ")
             yield from (("", line) for line in lines + self._paragraphs(_beside_one_line(result), "  "))

@@ -27,6 +27,8 @@ class WellPlot:
     split: float | None
     years: list[Tick]
     levels: list[Tick]
+    marks: list[tuple[str, float, float, float]]
+    """Level lines: each has its name, its left and right end, and its height."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ class Axis:
     def place[Values: (float, Array)](self, value: Values) -> Values:
         return (value - self.start) / (self.end - self.start)
 
+    def percent(self, value: float) -> float:
+        return round(100 * self.place(value), 1)
+
     def ticks(self, most: int = 6) -> list[Tick]:
         found = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(*sorted((self.start, self.end)))
         digits = max(0, math.ceil(-math.log10(found[1] - found[0]) - 1e-6))
@@ -55,7 +60,7 @@ def _points(curve: Mapping[str, Any] | None, key: str) -> list[Point]:
     return [(year, value) for year, value in pairs if value is not None and math.isfinite(value)]
 
 
-def well_plot(well: Mapping[str, Any] | None) -> WellPlot | None:
+def well_plot(well: Mapping[str, Any] | None, marks: Iterable[tuple[str, float, float, float]] = ()) -> WellPlot | None:
     if not well or not (heads := _points(well["heads"], "values")):
         return None
     fit = _points(well["fit"], "values")
@@ -71,7 +76,12 @@ def well_plot(well: Mapping[str, Any] | None) -> WellPlot | None:
         heads="".join(f"M{point}h.1" for point in placed(heads)),
         fit="M" + " ".join(placed(fit)) if fit else "",
         band="M" + " ".join(placed(band)) + "z" if band else "",
-        split=round(100 * across.place(well["split"]), 1) if band and well["split"] is not None else None,
+        split=across.percent(well["split"]) if band and well["split"] is not None else None,
         years=across.ticks(),
         levels=down.ticks(),
+        marks=[
+            (name, across.percent(first), across.percent(last), down.percent(head))
+            for name, first, last, head in marks
+            if 0 <= down.place(head) <= 1
+        ],
     )

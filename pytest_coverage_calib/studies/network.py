@@ -12,7 +12,7 @@ from ..engine.result import CheckResult, RunResult
 from ..engine.run import BaselinePlace, Job, MakeFitter
 from ..engine.sharing.messages import Link
 from ..engine.sharing.steps import Steps
-from ..engine.storage.files import relative, write_report
+from ..engine.storage.files import relative
 from ..engine.versions import main_versions
 from ..limits import BASELINES, DEFAULT_ALPHA, DEFAULT_BETA, MODEL_BASELINES, SECONDS
 from ..reports import rows
@@ -21,18 +21,18 @@ from ..reports.corrected import advice
 from ..reports.terminal import network_text
 from ..synthetic.noise import check_noise
 from ..values import CalibError
-from ..wells.quantities import check_quantities
+from ..wells.quantities import check_period_of, check_quantities
 from ..wells.sources import StoredModel, models_in
 from ..wells.twin import require_kind_of_noise
 from .bodies import settings_of_call
 from .campaign import Entry, deadline_after, run_campaign
-from .display import as_html
+from .display import as_html, write_for_user
 from .journals import journal_folder
 from .pools import pool_of
 from .same_body import SameBody
 from .software import software_digest
-from .well import Well
-from .well_check import check_well, look_at_real_heads, stages_of
+from .well import Well, wells_of
+from .well_check import check_well, look_at_real_heads
 from .well_choice import baseline_by_name, baseline_by_place, keywords_for_wells, require_patterns_match
 
 if TYPE_CHECKING:
@@ -66,13 +66,13 @@ class Network:
         """One page that needs no network."""
         from ..reports.html import to_html
 
-        _write(path, to_html(RunResult(self.results, versions=main_versions())))
+        write_for_user(path, to_html(RunResult(self.results, versions=main_versions())))
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """The table, for Excel."""
         from ..reports.spreadsheet import to_csv
 
-        _write(path, to_csv(RunResult(self.results)))
+        write_for_user(path, to_csv(RunResult(self.results)))
 
     def __repr__(self) -> str:
         return network_text(self.results, 100)
@@ -83,20 +83,11 @@ class Network:
         return as_html(caption, self.table.drop(columns=_NOT_SHOWN, errors="ignore"))
 
 
-def _write(path: str | os.PathLike[str], text: str) -> None:
-    try:
-        write_report(Path(path), text)
-    except OSError as error:
-        remedy = "Close it in other programs" if isinstance(error, PermissionError) else "Make room for it"
-        raise CalibError(
-            f"{path} cannot be written: {error.strerror}. Any old file is unchanged. {remedy}, or choose another path."
-        ) from None
-
-
 def check_models(
     source: Any,
     *,
     quantities: Any = None,
+    period: Any = None,
     correct: bool | None = None,
     noise: Any = "auto",
     solve: Mapping[str, Mapping[str, Any]] | None = None,
@@ -115,10 +106,10 @@ def check_models(
     """Check the twin and the held-out heads of each solved Pastas model, with the marker's `keywords`.
 
     `source` is a PastaStore, a store's folder or zip, "STORE::NAME", a glob, or a list of paths or models. `quantities`
-    are as for `calib.record_derived`, and `correct` adds corrected intervals. `solve` holds, by model, the keywords
-    that Pastas did not store. `baseline` is a folder of stored runs to compare with or, with `save`, to write. `resume`
-    is True, or a folder, to keep the results and reuse those that still stand; with `quick`, 8 runs that come out as
-    stored are a pass. Without an `executor`, all cores work.
+    and `period` are as for `corrected_intervals`, and `correct` adds corrected intervals. `solve` holds, by model, the
+    keywords that Pastas did not store. `baseline` is a folder of stored runs to compare with or, with `save`, to write.
+    `resume` is True, or a folder, to keep the results and reuse those that still stand; with `quick`, 8 runs that come
+    out as stored are a pass. Without an `executor`, all cores work.
 
     `noise` is as for `synthetic.like`. Corrected intervals are given by default, except with a `baseline`.
 
@@ -130,8 +121,9 @@ def check_models(
     if not isinstance(baseline, str | os.PathLike) and (baseline or save):
         raise CalibError("Outside pytest baselines have no tests to be named after. Pass their folder as baseline=.")
     asked, timeout = check_quantities(quantities), SECONDS.optional("timeout", keywords.pop("timeout", None))
+    period = check_period_of(asked, period)
     keywords = {"decide": "all"} | keywords | {"baseline": bool(baseline)}
-    models, solve = models_in(source), solve or {}
+    models = models_in(source)
     require_patterns_match(keywords, models, asked)
     settings = settings_of_call(keywords_for_wells(keywords, asked), alpha, beta)
     if noise is None:
@@ -141,18 +133,13 @@ def check_models(
     elif noise != "auto":  # As a setting it is stored with a baseline, whose own kind wins later.
         settings, noise = replace(settings, twin_noise=require_kind_of_noise(noise)), "auto"
     correct = not baseline if correct is None else correct
-    if unknown := [name for name in solve if name not in {model.name for model in models}]:
-        raise CalibError(
-            f"solve= names {unknown[0]!r}, which is no model. Write {{{models[0].name!r}: {{'weights': ...}}}}."
-        )
-    names = frozenset(name for model in models if asked for name in model.parameter_names())
     software, same_body, entries = journals and software_digest(), SameBody(), []
-    for model in models:
-        well = Well(model, asked, timeout, correct, solve.get(model.name), names, noise)
+    make_well = partial(Well, quantities=asked, timeout=timeout, correct=correct, noise=noise, period=period)
+    for model, well in zip(models, wells_of(models, solve, make_well), strict=True):
         blank, place = CheckResult(model.name, model=model.name), _baseline_of(model, Path(baseline or ""))
         inputs = well.inputs(software) if software else None
         job = Job(blank, model.name, settings, place, inputs, quick=quick, save=save, lenient=True)
-        looks = [partial(_look, well, count + 1) for count in range(len(stages_of(well)))]
+        looks = [partial(_look, well, count + 1) for count in range(len(well.stages))]
         entries.append(Entry(job, well.portable, [*looks, partial(check_well, well)], same_body))
     outcomes = run_campaign(entries, "models", pool_of(executor, workers), deadline, journals, progress)
     return Network([outcome.result for outcome in outcomes])

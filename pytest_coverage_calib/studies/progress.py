@@ -18,7 +18,14 @@ def progress_bar(name: str, unit: str, wanted: bool | None, total: int | None = 
     is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     shown = is_watched if wanted is None else wanted
     return bar(
-        desc=printable(name), unit=f" {unit}", total=total, delay=0.1, leave=False, miniters=0, disable=not shown
+        desc=printable(name),
+        unit=f" {unit}",
+        total=total,
+        delay=0.1,
+        leave=False,
+        smoothing=0,
+        miniters=0,
+        disable=not shown,
     )
 
 

@@ -22,8 +22,9 @@ from ..wells.held_out import examine
 from ..wells.likelihood import Likelihood
 from ..wells.original import Original
 from ..wells.own_years import autocorrelation_left, own_years
+from ..wells.period import CALIBRATION, Period
 from ..wells.preparation import prepare, refuse_emcee
-from ..wells.quantities import quantities_of
+from ..wells.quantities import Lacking, Quantity, has_years, quantities_of
 from ..wells.sources import StoredModel
 from ..wells.stated import stated_by
 from ..wells.stored import InMemory
@@ -44,6 +45,7 @@ class Well:
     elsewhere: frozenset[str] = frozenset()
     """The parameters of the network's other models."""
     noise: Any = "auto"
+    period: Period = CALIBRATION
     _digest: str = ""
     _fastest: float = field(default=0.0, init=False)
 
@@ -57,9 +59,17 @@ class Well:
         """Digest all that its results depend on besides the settings. None if code of the user's own has a part."""
         own_code = [*self.quantities.values(), *filter(callable, (self.solve or {}).values())]
         own_code += [callable(self.noise) and not isinstance(self.noise, Process)]
-        if any(own_code) or isinstance(self.model, InMemory):
+        if any(own_code) or not self._is_all_in_its_digest():
             return None
-        return digest_of(software, self.digest, self.timeout, list(self.quantities), self.solve, self.noise)
+        return digest_of(software, self.digest, self.timeout, [*self.quantities, self.period], self.solve, self.noise)
+
+    def _is_all_in_its_digest(self) -> bool:
+        return not isinstance(self.model, InMemory)
+
+    @property
+    def stages(self) -> list[str]:
+        """The methods that look at its real heads, cheapest first."""
+        return ["survey", "examine", "add_corrected"][: 3 if self.correct else 2]
 
     @cached_property
     def _original(self) -> Original:
@@ -71,14 +81,27 @@ class Well:
         return original
 
     @cached_property
+    def _lacking(self) -> dict[str, str]:
+        """Find why this model lacks some of the quantities. One may miss some models, as a pattern may."""
+        lacking = {}
+        for name, function in self.quantities.items():
+            try:
+                with pastas_api.quietly():
+                    quantities_of(self._original.solved, {name: function}, self.period)
+            except Lacking as error:
+                lacking[name] = error.why
+            if function and not self._has_all_for(function):
+                lacking[name] = "That needs a parameter that it lacks."
+        return lacking
+
+    @property
     def _available(self) -> dict[str, Any]:
-        """Select the quantities that this model has. One may miss some models, as a pattern may."""
-        model = self._original.solved
-        return {
-            name: one
-            for name, one in self.quantities.items()
-            if quantities_of(model, {name: one}, may_lack=True) and (one is None or self._has_all_for(one))
-        }
+        return {name: one for name, one in self.quantities.items() if name not in self._lacking}
+
+    @cached_property
+    def _rows(self) -> dict[str, Quantity]:
+        with pastas_api.quietly():
+            return quantities_of(self._original.solved, self._available, self.period)
 
     def _has_all_for(self, quantity: Callable[[Any], float]) -> bool:
         try:
@@ -95,7 +118,8 @@ class Well:
         self._fastest = min(self._fastest, time.monotonic() - began)
         calib.record(fit, data.truth)
         if self._available:
-            calib.record_derived(fit, self._available, data.truth)
+            period = self.period if has_years(self._available) else None
+            calib.record_derived(fit, self._available, data.truth, period=period)
 
     def survey(self, settings: Settings, so_far: RealHeads | None) -> RealHeads:
         """Read what is known without a fit."""
@@ -108,33 +132,49 @@ class Well:
         with one_thread():
             original = self._original
             stated = {name: one for name, one in original.stated.items() if name in original.free}
-            own = quantities_of(original.solved, self._available)
+            own = self._rows
             try:
                 stated |= stated_quantities(original, own)
             except CalibError:
                 raise
             except Exception as error:
                 raise CalibError(f"A function in quantities= raised {error!r} for {self.model.name}.") from error
-            lacking = tuple(name for name in self.quantities if name not in self._available)
             with pastas_api.quietly():
                 years = own_years(Likelihood(original, own), stated) if original.residuals.any() else {}
-            caveats = {name: one.caveat for name, one in own.items() if one.caveat}
             return RealHeads(
                 stated,
                 *examine(original, settings.target),
-                lacking=lacking,
-                caveats=caveats,
+                lacking=self._lacking,
+                about={name: one.about for name, one in own.items()},
                 years=years,
                 autocorrelation=autocorrelation_left(original),
             )
 
     def add_corrected(self, settings: Settings, so_far: RealHeads) -> RealHeads:
-        names = [column.name for column in columns_of(so_far) if settings.judges(column) and not column.nuisance]
+        names = self._to_correct(settings, so_far)
         with one_thread():
-            own = quantities_of(self._original.solved, self._available)
-            found = correct(self._original, names, own, settings.target, settings.seed) if names else None
+            found = correct(self._original, names, self._rows, settings.target, settings.seed) if names else None
         return so_far._replace(corrected=found)
+
+    def _to_correct(self, settings: Settings, real: RealHeads) -> list[str]:
+        return [column.name for column in columns_of(real) if settings.judges(column) and not column.nuisance]
 
     def portable(self) -> Well:
         """Give the same well in a form that another process can run."""
         return replace(self, model=self.model.portable())
+
+
+def wells_of(
+    models: list[StoredModel], solve: Mapping[str, Mapping[str, Any]] | None, make: Callable[..., Well]
+) -> list[Well]:
+    """Make the wells of a network, each with its own `solve` keywords."""
+    solve = solve or {}
+    if unknown := [name for name in solve if name not in {model.name for model in models}]:
+        raise CalibError(
+            f"solve= names {unknown[0]!r}, which is no model. Write {{{models[0].name!r}: {{'weights': ...}}}}."
+        )
+    wells = [make(model, solve=solve.get(model.name)) for model in models]
+    if any(wells[0].quantities.values()):  # Only a function of the user's own can ask for another model's parameter.
+        names = frozenset(name for model in models for name in model.parameter_names())
+        return [replace(well, elsewhere=names) for well in wells]
+    return wells

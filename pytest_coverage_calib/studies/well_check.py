@@ -20,11 +20,6 @@ from .well_result import RealHeads, completed, settings_for, settings_for_twins
 NOT_SELECTED = "none of its parameters is among those to judge"
 
 
-def stages_of(well: Well) -> list[str]:
-    """Name the well's methods that look at its real heads, cheapest first."""
-    return ["survey", "examine", "add_corrected"][: 3 if well.correct else 2]
-
-
 @contextmanager
 def _explained_by_its_baseline(job: Job, link: Link) -> Iterator[None]:
     try:
@@ -42,7 +37,7 @@ def look_at_real_heads(well: Well, job: Job, link: Link, stages: int) -> Steps[R
     kept = link.ask(Recall(name, inputs))
     done, real = from_plain(json.loads(kept), tuple[int, RealHeads]) if kept else (0, None)
     with suppress(Overdue), _explained_by_its_baseline(job, link):
-        for stage in stages_of(well)[done:stages]:
+        for stage in well.stages[done:stages]:
             done, real = done + 1, (yield methodcaller(stage, job.settings, real))
             link.ask(Keep(name, inputs, json.dumps(to_plain((done, real))).encode()))
     found: RealHeads | None = real if well.correct or not real else real._replace(corrected=None)
@@ -51,7 +46,7 @@ def look_at_real_heads(well: Well, job: Job, link: Link, stages: int) -> Steps[R
 
 def check_well(well: Well, job: Job, link: Link, make_fitter: MakeFitter) -> Steps[Outcome]:
     """Look at the real heads, then judge the twins, and give the result of both."""
-    real = yield from look_at_real_heads(well, job, link, len(stages_of(well)))
+    real = yield from look_at_real_heads(well, job, link, len(well.stages))
     settings = settings_for(job.settings, real) if real else job.settings
     if for_twins := settings_for_twins(settings, real) if settings and real else settings:
         outcome = yield from run_check(replace(job, settings=for_twins), link, make_fitter)

@@ -12,20 +12,22 @@ from ..stats.intervals import half_width
 from ..values import HeldOut, Stated
 from ..wells.corrected import Corrected
 from ..wells.own_years import OwnYears
-from ..wells.quantities import why_lacking
+from ..wells.quantities import About
+from ..wells.record import Record
 
 
 class RealHeads(NamedTuple):
-    """What a well's real heads gave. `lacking` has the quantities that its model does not have."""
+    """What a well's real heads gave. `lacking` has why its model does not have some quantities."""
 
     stated: dict[str, Stated]
     held_out: HeldOut | None = None
     plot: dict[str, Any] | None = None
     corrected: dict[str, Corrected] | None = None
-    lacking: tuple[str, ...] = ()
-    caveats: dict[str, str] | None = None
+    lacking: dict[str, str] | None = None
+    about: dict[str, About] | None = None
     years: dict[str, OwnYears] | None = None
     autocorrelation: float = math.nan
+    record: Record | None = None
 
 
 def settings_for(settings: Settings, real: RealHeads) -> Settings | None:
@@ -45,13 +47,17 @@ def completed(result: CheckResult, settings: Settings | None, real: RealHeads, l
             parameters = [*parameters, ParameterResult(column.name, "parameter", column.nuisance, verdict)]
     add_stated(parameters, real.stated, settings or Settings(target=level))
     for one in parameters:
-        one.well = one.well._replace(caveat=(real.caveats or {}).get(one.name, ""))
+        about = (real.about or {}).get(one.name)
+        one.well = one.well._replace(caveat=about.caveat if about else "")
         if found := (real.corrected or {}).get(one.name):
-            one.well = one.well._replace(low=found.low, high=found.high, note=found.note, measured=found.measured)
+            one.well = one.well._replace(
+                low=found.low, high=found.high, note=found.note(about), measured=found.measured
+            )
             one.well = one.well if math.isnan(found.estimate) else one.well._replace(estimate=found.estimate)
         one.well = one.well._replace(scatter=(real.years or {}).get(one.name, OwnYears()).scatter)
     lacking = [
-        ParameterResult(name, "parameter", well=WellFigures(why_lacking=why_lacking(name))) for name in real.lacking
+        ParameterResult(name, "parameter", well=WellFigures(why_lacking=f"This model has none. {why}"))
+        for name, why in (real.lacking or {}).items()
     ]
     parameters = [*parameters, *lacking]
     plots = (result.plots or {}) | {"well": real.plot} if real.plot else result.plots

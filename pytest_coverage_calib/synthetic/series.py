@@ -92,6 +92,17 @@ def between(series: Any, tmin: Any, tmax: Any) -> Any:
     return _cut(_cut(series, tmin, is_end=False), tmax, is_end=True)
 
 
+def moment(time: Any, *, is_end: bool) -> pd.Timestamp:
+    """Find where a window begins or ends, as `between` reads it: "1999" ends with the last moment of that year."""
+    unambiguous(time)
+    try:
+        if isinstance(bound := _bound(time), str):
+            return pd.Period(bound).end_time.floor("s") if is_end else pd.Period(bound).start_time
+    except TypeError, ValueError, OverflowError:
+        raise CalibError(f"{time!r} is no year or date. Write such as '1991' or '1991-04-01'.") from None
+    return bound
+
+
 def _cut(series: Any, time: Any, *, is_end: bool) -> Any:
     if unambiguous(time) is None:
         return series

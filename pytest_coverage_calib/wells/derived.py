@@ -12,7 +12,8 @@ from ..fits.derived import derive
 from ..synthetic.truth import Truth
 from ..values import CalibError, Estimate, Fit, Stated
 from .original import Original
-from .quantities import WITH_NOISE, ModelState, Quantity, check_quantities, quantities_of
+from .period import CALIBRATION
+from .quantities import WITH_NOISE, ModelState, Quantity, check_period_of, check_quantities, quantities_of
 from .residual_noise import noise_of_heads, true_noise_of_heads
 
 _NO_NOISE = 0.0, 0.0
@@ -48,19 +49,20 @@ def true_values(model: pastas_api.Model, quantities: dict[str, Quantity], truth:
 
 
 def derive_from_model(
-    model: pastas_api.Model, given: Any, truth: Mapping[str, Any], level: float, burn: int | None
+    model: pastas_api.Model, given: Any, truth: Mapping[str, Any], level: float, burn: int | None, period: Any
 ) -> tuple[Fit, Any]:
     """Estimate a model's quantities and their true values as `derive` does, for ready-made ones too."""
+    period = check_period_of(check_quantities(given), period) if period is not None else CALIBRATION
     true_model = getattr(truth, "model", None)
     if isinstance(given, Mapping) and all(map(callable, given.values())) and true_model is None:
         check_quantities({name: function for name, function in given.items() if name not in truth})
         return derive(model, given, truth, level, burn)
-    quantities = quantities_of(model, given)
+    quantities = quantities_of(model, given, period)
     noise = noise_of_heads(model, model.residuals()) if quantities.keys() & WITH_NOISE else _NO_NOISE
     functions = _as_functions(quantities, model, noise, model.parameters["optimal"])
     if true_model is None:
         return derive(model, functions, true_values(model, quantities, truth), level, burn)
-    true = true_values(true_model, of_truth := quantities_of(true_model, given), truth)
+    true = true_values(true_model, of_truth := quantities_of(true_model, given, period), truth)
     if unshared := [name for name in quantities if name not in of_truth]:
         raise CalibError(
             f"The fit has {unshared[0]}, but the model that the heads came from has {', '.join(of_truth)}. Give their "

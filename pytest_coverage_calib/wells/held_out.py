@@ -12,7 +12,7 @@ from ..fits import pastas_api
 from ..stats.held_out import Calibration
 from ..synthetic.global_random import GlobalRandom
 from ..synthetic.noise import as_days
-from ..values import STRAYED_SOLVE, CalibError, HeldOut
+from ..values import STRAYED_SOLVE, CalibError, HeldOut, HeldOutWithBand
 from .head_plot import head_plot
 from .original import Original
 from .outcome import Wording, floor_for, outcome_of, require_pass
@@ -43,7 +43,7 @@ def check_held_out(
     level: float = 0.95,
     floor: float | None = None,
     solve: Mapping[str, Any] | None = None,
-) -> HeldOut:
+) -> HeldOutWithBand:
     """Refit on the heads up to `split`, and judge how many later ones the prediction interval holds.
 
     `split` defaults to three quarters of the way through the record. A pass rules out that such intervals
@@ -61,7 +61,7 @@ def check_held_out(
     return with_structure(outcome, original)
 
 
-def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> HeldOut:
+def assert_predicts(model_or_path: Any, split: Any = None, **options: Any) -> HeldOutWithBand:
     """Assert that `check_held_out` passes: undecided fails too."""
     __tracebackhide__ = True
     return require_pass(check_held_out(model_or_path, split, **options))
@@ -81,11 +81,11 @@ def examine(original: Original, level: float) -> tuple[HeldOut, dict[str, Any]]:
     fit = original.clean
     with suppress(Exception), pastas_api.quietly():  # The fit at the heads' own times will do.
         fit = original.solved.simulate(original.optimum.to_numpy())
-    return with_structure(outcome, original), head_plot(original.observed, fit, band, split)
+    return with_structure(outcome, original).without_band(), head_plot(original.observed, fit, band, split)
 
 
-def _untested(cause: str, floor: float) -> HeldOut:
-    return HeldOut("undecided", math.nan, 0, "", cause, floor)
+def _untested(cause: str, floor: float) -> HeldOutWithBand:
+    return HeldOutWithBand("undecided", math.nan, 0, "", cause, floor)
 
 
 def _forecast(original: Original, split: Any, level: float) -> _Forecast:
@@ -147,7 +147,7 @@ def _require_seen_before(original: Original, split: pd.Timestamp) -> None:
                 )
 
 
-def _judged(forecast: _Forecast, source: str, level: float, floor: float) -> HeldOut:
+def _judged(forecast: _Forecast, source: str, level: float, floor: float) -> HeldOutWithBand:
     split, residuals, later, band = forecast
     days, earlier = as_days(residuals.index.append(later.index)), len(residuals)
     wording = Wording(

@@ -1,6 +1,7 @@
 """The Gaussian likelihood of a model with AR(1) noise, on its real heads or on others at the same times."""
 
 import math
+from collections.abc import Callable
 from copy import copy
 from functools import partial
 from typing import Any, Self
@@ -109,6 +110,10 @@ class Likelihood:
             values[self._constant] -= self._cached(values)[1]
         return values
 
+    def values(self, x: Array) -> Array:
+        """All parameters of the model at these coordinates, as it simulates with them."""
+        return self._with_fixed(self.parameters(x))
+
     def on_bounds(self, x: Array) -> list[str]:
         rows = zip(self.names, self.parameters(x), self._stderr, *self.bounds, strict=True)
         return [name for name, *row in rows if is_on_bound(*row)]
@@ -120,9 +125,7 @@ class Likelihood:
         alpha = math.exp(x[-1])
         innovations = ar1_innovations(decay(self.days, alpha), self.heads - self.fitted(x))[self.weights > 0]
         sigma = float(np.linalg.norm(innovations)) / math.sqrt(self.size)
-        return ModelState(
-            self.original.solved, self._with_fixed(self.parameters(x)), sigma, alpha, partial(self._simulation, x)
-        )
+        return ModelState(self.original.solved, self.values(x), sigma, alpha, partial(self._simulation, x))
 
     def residuals(self, x: Array) -> Array:
         return self.whitened(self.heads - self.fitted(x), x[-1])
@@ -132,10 +135,11 @@ class Likelihood:
         slopes = [(self.residuals(moved) - here) / step for moved, step in map(partial(self._nudged, x), columns)]
         return _finite(slopes).T
 
-    def slopes(self, x: Array) -> Array:
-        """The slopes of the fitted heads, in each coordinate but the last."""
-        beside = (self._nudged(x, column) for column in range(len(x) - 1))
-        return _finite([(self.fitted(moved) - self.fitted(x)) / step for moved, step in beside]).T
+    def slopes(self, x: Array, of: Callable[[Array], Array] | None = None) -> Array:
+        """The slopes of the fitted heads, or `of` another series, in each coordinate but the last."""
+        series = of or self.fitted
+        here, beside = series(x), (self._nudged(x, column) for column in range(len(x) - 1))
+        return _finite([(series(moved) - here) / step for moved, step in beside]).T
 
     def quantity(self, name: str, x: Array) -> float:
         if name in self.names:

@@ -24,7 +24,7 @@ class Original:
         require_solved(model, source)
         stored = pastas_api.parameter_table(model)
         self.stated = stated_by(model)
-        self.source = source
+        self.source, self.unit = source, str(model.oseries.metadata.get("unit") or "").strip()
         self.optimum: pd.Series = stored["optimal"]
         self.noise_model = pastas_api.noise_model_of(model)
         self.noise_names = pastas_api.noise_names(model)
@@ -50,6 +50,11 @@ class Original:
     def physical(self) -> list[str]:
         """The free parameters that are not the noise model's."""
         return [name for name in self.free if name not in self.noise_names]
+
+    @property
+    def steps(self) -> pd.DatetimeIndex:
+        """The time steps of the calibration."""
+        return self._simulation.index
 
     @property
     def start(self) -> pd.Series:

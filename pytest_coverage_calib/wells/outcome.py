@@ -9,7 +9,7 @@ import pandas as pd
 from .. import text
 from ..fits.bands import SEASONS
 from ..stats.held_out import TOO_WIDE, Calibration, Share, judge
-from ..values import Array, Season, require_level, require_number, share_range
+from ..values import Array, HeldOutWithBand, Season, require_level, require_number, share_range
 from ..values import HeldOut as HeldOut
 
 _FLOOR_OF_LEVEL = 0.7
@@ -42,7 +42,7 @@ def outcome_of(
     floor: float,
     wording: Wording,
     calibration: Calibration | None = None,
-) -> HeldOut:
+) -> HeldOutWithBand:
     season = heads.index.month.to_numpy() % 12 // 3
     present = np.unique(season)
     judged = present if len(present) > 1 else present[:0]  # A single season is the whole.
@@ -68,13 +68,23 @@ def outcome_of(
     stretches = {name: Season(s.verdict, s.coverage, s.heads, s.plausible) for name, s in seasons.items()}
     is_wide = whole.finding in ("too many", "maybe wide") and found.verdict == whole.verdict
     too_wide = found.too_wide if is_wide and found.too_wide > (1 if found.verdict == "fail" else 1.5) else None
-    outcome = HeldOut(
-        found.verdict, whole.coverage, whole.heads, wording.split, "", floor, whole.plausible, stretches, too_wide
+    band = pd.DataFrame({"head": heads.to_numpy(float), "low": limits[:, 0], "high": limits[:, 1]}, heads.index)
+    outcome = HeldOutWithBand(
+        found.verdict,
+        whole.coverage,
+        whole.heads,
+        wording.split,
+        "",
+        floor,
+        whole.plausible,
+        stretches,
+        too_wide,
+        band=band,
     )
     return replace(outcome, message=" ".join(sentences + _conclusion(outcome, whole, seasons, wording)))
 
 
-def require_pass(outcome: HeldOut) -> HeldOut:
+def require_pass(outcome: HeldOutWithBand) -> HeldOutWithBand:
     __tracebackhide__ = True
     if outcome.verdict != "pass":
         raise AssertionError(repr(outcome))

@@ -1,9 +1,9 @@
 """Quantities that follow from a model's parameters: the user's own functions, and ready-made ones."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,14 @@ from ..fits.derived import call_quantity
 from ..limits import READY_MADE
 from ..values import Array, CalibError
 from .extremes import LEAST_YEARS, Extreme
+from .period import CALIBRATION, OutOfReach, Period, check_period, years_of
+from .remembering import Remembered
+from .span import Span
 
 WITH_NOISE = frozenset({"GHG", "GLG"})
-_SHARE = 0.95
+_WITH_YEARS = WITH_NOISE | {"recharge", "drawdown"}
+_SHARE, _MEANS_KEPT = 0.95, 20
+_HELD_UNSEEN = "9 in 10"  # docs/validation.md has the test.
 
 
 @dataclass
@@ -34,11 +39,20 @@ class ModelState:
         return self.simulate() if self.simulate else np.asarray(self.model.simulate(self.values))
 
 
-class Quantity(NamedTuple):
-    function: Callable[[ModelState], float]
+class About(NamedTuple):
+    """What a quantity is, for its reader. `kind` is the name that was asked for, and `of` its stress or well field."""
+
+    kind: str
+    years: str
     meaning: str = ""
     caveat: str = ""
     """What a reader must know even of a pass."""
+    of: str = ""
+
+
+class Quantity(NamedTuple):
+    function: Callable[[ModelState], float]
+    about: About
     extreme: Extreme | None = None
 
 
@@ -61,23 +75,55 @@ def check_quantities(given: Any) -> dict[str, Any]:
     return dict(given)
 
 
-def quantities_of(model: pastas_api.Model, given: Any, *, may_lack: bool = False) -> dict[str, Quantity]:
+def has_years(quantities: Collection[str]) -> bool:
+    return not _WITH_YEARS.isdisjoint(quantities)
+
+
+def check_period_of(quantities: Collection[str], period: Any) -> Period:
+    """Read a period, and refuse one that would change nothing."""
+    if (read := check_period(period)) != CALIBRATION and not has_years(quantities):
+        raise CalibError(
+            f"period={period!r} chooses the years of GHG, GLG, recharge and drawdown, but none of those is among the "
+            "quantities. Add one, or leave period= out."
+        )
+    return read
+
+
+def quantities_of(model: pastas_api.Model, given: Any, period: Period = CALIBRATION) -> dict[str, Quantity]:
+    """Make the rows of each quantity, or raise `OutOfReach` for one that this model does not have."""
     found: dict[str, Quantity] = {}
-    names = model.parameters.index
+    names, span = model.parameters.index, cache(partial(Span, model))
     for name, function in check_quantities(given).items():
         if name in names:
             raise CalibError(f"The quantity {name} has the name of a parameter. Give it another.")
         if function:
-            found[name] = Quantity(partial(_users_quantity, name, function, names))
-        elif made := _MAKERS[name](model):
-            found |= {name if len(made) == 1 else f"{name}_{part}": quantity for part, quantity in made.items()}
-        elif not may_lack:
-            raise CalibError(f"The model {model.name!r} has no {name}: that needs {_NEEDS[name]}.")
+            found[name] = Quantity(partial(_users_quantity, name, function, names), About(name, _years_fitted(model)))
+            continue
+        try:
+            if not (made := _MAKERS[name](span(period if name in _WITH_YEARS else CALIBRATION))):
+                raise OutOfReach(f"That needs {_NEEDS[name]}.")
+        except OutOfReach as cause:
+            raise Lacking(model.name, name, str(cause)) from None
+        found |= {f"{name}_{part}" if part else name: quantity for part, quantity in made.items()}
     return found
 
 
-def why_lacking(name: str) -> str:
-    return f"This model has none: that needs {_NEEDS.get(name, 'a parameter that it lacks')}."
+class Lacking(OutOfReach):
+    def __init__(self, model: str, name: str, why: str) -> None:
+        super().__init__(model, name, why)
+        self.why = why
+
+    def __str__(self) -> str:
+        return "The model {!r} has no {}. {}".format(*self.args)
+
+
+def _years_fitted(model: pastas_api.Model) -> str:
+    return years_of(*(pd.Timestamp(model.settings[end]) for end in ("tmin", "tmax")))
+
+
+def _alone_or_named[Value](by_stress: dict[str, Value]) -> dict[str, Value]:
+    """Leave out the stress's name where there is only one."""
+    return dict(zip([""], by_stress.values(), strict=True)) if len(by_stress) == 1 else by_stress
 
 
 def _users_quantity(name: str, function: Callable[[Any], Any], names: Any, state: ModelState) -> float:
@@ -88,11 +134,25 @@ def _indices(model: pastas_api.Model, name: str) -> Array:
     return np.asarray(model.parameters.index.get_indexer(model.stressmodels[name].parameters.index))
 
 
-def _extreme(sign: int, model: pastas_api.Model) -> dict[str, Quantity]:
-    if not (extreme := Extreme(sign, model.simulate().index)).has_enough_years:
-        return {}
-    meaning = f"Of heads with their noise, from April {extreme.dates[0].year} to March {extreme.dates[-1].year}."
-    return {"": Quantity(lambda at: extreme.expected(at.simulation, at.sigma, at.alpha), meaning, extreme=extreme)}
+def _extreme(sign: int, span: Span) -> dict[str, Quantity]:
+    def value(state: ModelState) -> float:
+        heads = span.heads(state.values) if span.is_beyond else state.simulation
+        return extreme.expected(heads, state.sigma, state.alpha)
+
+    if (extreme := Extreme(sign, span)).years < LEAST_YEARS:
+        raise OutOfReach(
+            f"That needs at least {LEAST_YEARS} whole years from April to March, and {span.years} has "
+            f"{extreme.years}. Choose a longer period=."
+        )
+    years, outside = years_of(extreme.dates[0], extreme.dates[-1]), extreme.years_outside
+    caveat = (
+        f"The model was not fitted to {outside} of these {extreme.years} years. For such years, corrected 95% "
+        f"intervals held the measured figure in {_HELD_UNSEEN} of the real wells that were tested."
+    )
+    about = About(
+        "GHG" if sign > 0 else "GLG", years, f"Of heads with their noise, from {years}.", caveat * bool(outside)
+    )
+    return {"": Quantity(value, about, extreme)}
 
 
 def _response_time(response: Any, values: Array) -> float:
@@ -110,53 +170,74 @@ def _response_time(response: Any, values: Array) -> float:
     return float(np.interp(_SHARE, shares[reached - 1 : reached + 1], [first, last]))
 
 
-def _response_times(model: pastas_api.Model) -> dict[str, Quantity]:
+def _response_times(span: Span) -> dict[str, Quantity]:
     def value(name: str, part: Array, distance: list[float], state: ModelState) -> float:
         response = state.model.stressmodels[name].rfunc
         return _response_time(response, np.append(state.values[part[: response.nparam]], distance))
 
-    return {
-        label: Quantity(
-            partial(value, name, _indices(model, name), distance), f"The days in which {label} has 95% of its effect."
-        )
-        for name in pastas_api.with_response(model)
-        for label, distance in pastas_api.responses_of(model, name).items()
-    }
+    model, years, found = span.model, span.years, {}
+    for name in pastas_api.with_response(model):
+        for label, distance in pastas_api.responses_of(model, name).items():
+            meaning = f"The days in which {label} has 95% of its effect, by the heads of {years}."
+            function = partial(value, name, _indices(model, name), distance)
+            found[label] = Quantity(function, About("t95", years, meaning, of=label))
+    return _alone_or_named(found)
 
 
-def _recharges(model: pastas_api.Model) -> dict[str, Quantity]:
-    def value(name: str, part: Array, days: float, state: ModelState) -> float:
-        return 365.25 / days * float(state.model.get_stress(name, p=state.values[part]).mean())
+def _if_beyond(span: Span) -> str:
+    share = float(np.mean(span.days_outside(span.grid[span.inside]) != 0))
+    return f"The model was not fitted to {share:.0%} of this period, and the interval is untested there." * (
+        share > 0.1
+    )
 
+
+def _mean_of(span: Span, method: str, name: str, factor: float, **keywords: Any) -> Callable[[ModelState], float]:
+    """Make the function for a mean that depends on one stress model's parameters alone."""
+    part, mean = _indices(span.model, name), Remembered(partial(span.mean, method, name, **keywords), _MEANS_KEPT)
+    return lambda state: factor * mean(state.values[part])
+
+
+def _recharges(span: Span) -> dict[str, Quantity]:
     caveat = (
         "Heads hardly determine this flux: another recharge model may fit them as well with a far different one, and "
-        "held-out heads do not test that."
-    )
-    meaning = "The mean in a year, in the rain's unit of length."
-    found = {}
-    for name, one in model.stressmodels.items():
+        f"held-out heads do not test that. {_if_beyond(span)}"
+    ).strip()
+    meaning, found = f"The mean in a year over {span.years}, in the rain's unit of length.", {}
+    for name, one in span.model.stressmodels.items():
         if pastas_api.is_a(one, "RechargeModel") and not pastas_api.is_a(one, "TarsoModel"):
-            if (days := pastas_api.days_per_rain(model, name)) is None:
+            if (days := pastas_api.days_per_rain(span.model, name)) is None:
                 return {}
-            found[name] = Quantity(partial(value, name, _indices(model, name), days), meaning, caveat)
-    return found
+            about = About("recharge", span.years, meaning, caveat, name)
+            found[name] = Quantity(_mean_of(span, "get_stress", name, 365.25 / days), about)
+    return _alone_or_named(found)
 
 
-def _drawdowns(model: pastas_api.Model) -> dict[str, Quantity]:
-    def value(name: str, part: Array, state: ModelState) -> float:
-        if not state.model.transform:  # Only then do the contributions add up to the head.
-            return -float(state.model.get_contribution(name, p=state.values[part]).mean())
-        without_gain = state.values.copy()
-        without_gain[part[0]] = 0
-        return float(np.mean(state.model.simulate(without_gain).to_numpy() - state.simulation))
+def _drawdown(span: Span, name: str, field: int | None) -> Callable[[ModelState], float]:
+    if not span.model.transform:  # Only then do the contributions add up to the head.
+        return _mean_of(span, "get_contribution", name, -1, istress=field)
+    unpumped = pastas_api.unsolved_copy(span.model)
+    for place, stress in enumerate(one for one in pastas_api.stresses_of(unpumped) if one.stress_model == name):
+        if field in (None, place):
+            pastas_api.replace_series(stress.series, 0 * stress.series.series_original)
+    without = Span(unpumped, Period(span.first, span.last))
+    return lambda state: float(np.mean((without.heads(state.values) - span.heads(state.values))[span.inside]))
 
-    return {
-        name: Quantity(partial(value, name, _indices(model, name)), f"The mean lowering by {name} over the record.")
-        for name in pastas_api.pumping(model)
+
+def _drawdowns(span: Span) -> dict[str, Quantity]:
+    def row(name: str, field: int | None, label: str) -> Quantity:
+        about = About(
+            "drawdown", span.years, f"The mean lowering by {label} over {span.years}.", _if_beyond(span), label
+        )
+        return Quantity(_drawdown(span, name, field), about)
+
+    pumps = pastas_api.pumping(span.model)
+    fields = ((name, *numbered) for name in pumps for numbered in enumerate(pastas_api.well_fields(span.model, name)))
+    return _alone_or_named({name: row(name, None, name) for name in pumps}) | {
+        f"{name}_{field}": row(name, place, field) for name, place, field in fields
     }
 
 
-_MAKERS: dict[str, Callable[[pastas_api.Model], dict[str, Quantity]]] = {
+_MAKERS: dict[str, Callable[[Span], dict[str, Quantity]]] = {
     "GHG": partial(_extreme, 1),
     "GLG": partial(_extreme, -1),
     "t95": _response_times,
@@ -164,7 +245,6 @@ _MAKERS: dict[str, Callable[[pastas_api.Model], dict[str, Quantity]]] = {
     "drawdown": _drawdowns,
 }
 _NEEDS = {
-    **dict.fromkeys(("GHG", "GLG"), f"a calibration period of at least {LEAST_YEARS} whole years from April to March"),
     "t95": "a stress with a response that takes time",
     "recharge": (
         "a RechargeModel and, if its rain is not daily, that rain's unit: set "

@@ -10,14 +10,14 @@ from ..fits.arrays import index_of
 from ..fits.band_points import band_at, one_series, read_band
 from ..synthetic.noise import as_days
 from ..synthetic.series import tidy_times
-from ..values import Array, CalibError
-from .outcome import HeldOut, Wording, floor_for, outcome_of, require_pass
+from ..values import Array, CalibError, HeldOutWithBand
+from .outcome import Wording, floor_for, outcome_of, require_pass
 
 _NAME = "that you passed"
 _LONGEST_STEP = 1.5  # In usual steps: months differ in length, and a row that was left out makes 2.
 
 
-def check_band(band: Any, heads: Any, *, level: float = 0.95, floor: float | None = None) -> HeldOut:
+def check_band(band: Any, heads: Any, *, level: float = 0.95, floor: float | None = None) -> HeldOutWithBand:
     """Judge how many of the real `heads` a prediction interval holds, in all and in each season.
 
     `band` is two columns or a (low, high) pair, and `heads` a Series with dates. A pass rules out that such
@@ -58,7 +58,7 @@ def check_band(band: Any, heads: Any, *, level: float = 0.95, floor: float | Non
     return outcome_of(days, series, limits, level, floor, wording)
 
 
-def assert_band(band: Any, heads: Any, *, level: float = 0.95, floor: float | None = None) -> HeldOut:
+def assert_band(band: Any, heads: Any, *, level: float = 0.95, floor: float | None = None) -> HeldOutWithBand:
     """`check_band` as an assertion: undecided fails too."""
     __tracebackhide__ = True
     return require_pass(check_band(band, heads, level=level, floor=floor))

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from copy import copy
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ..fits import pastas_api
 from ..values import Array
@@ -11,14 +14,14 @@ _CONTRIBUTIONS_KEPT = 20
 
 
 class Remembered[Result]:
-    """A function of parameters, with its latest results. Any other arguments must be the same in every call."""
+    """A function of parameters, with its latest results."""
 
     def __init__(self, function: Callable[..., Result], kept: int) -> None:
         self._function, self._kept = function, kept
-        self._results: dict[bytes, Result] = {}
+        self._results: dict[tuple[Any, ...], Result] = {}
 
     def __call__(self, p: Array, *args: Any, **keywords: Any) -> Result:
-        if (found := self._results.pop(key := p.tobytes(), None)) is None:
+        if (found := self._results.pop(key := (p.tobytes(), *args, *keywords.items()), None)) is None:
             found = self._function(p, *args, **keywords)
         self._results[key] = found
         if len(self._results) > self._kept:
@@ -26,10 +29,15 @@ class Remembered[Result]:
         return found
 
 
+def _with_gain(of_unit_gain: Callable[..., Any], p: Array, *args: Any, **keywords: Any) -> Any:
+    return of_unit_gain(np.append(1.0, p[1:]), *args, **keywords) * p[0]
+
+
 def remembering(model: pastas_api.Model) -> pastas_api.Model:
-    """Give a shallow copy, for `simulate(parameters)` alone."""
+    """Give a shallow copy to simulate with. A change of a gain alone only scales what is remembered."""
     other = copy(model)
     other.stressmodels = {name: copy(one) for name, one in model.stressmodels.items()}
     for name, one in other.stressmodels.items():
-        one.simulate = Remembered(model.stressmodels[name].simulate, _CONTRIBUTIONS_KEPT)
+        simulate = Remembered(model.stressmodels[name].simulate, _CONTRIBUTIONS_KEPT)
+        one.simulate = partial(_with_gain, simulate) if pastas_api.scales_with_gain(one) else simulate
     return other

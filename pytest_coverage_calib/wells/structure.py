@@ -30,7 +30,7 @@ def what_it_lacks(found: Structure) -> str:
     return "the model explains too little" if found.is_lacking else ""
 
 
-def with_structure(outcome: HeldOut, original: Original) -> HeldOut:
+def with_structure[Outcome: HeldOut](outcome: Outcome, original: Original) -> Outcome:
     """Add what the residuals of the whole record show."""
     if not original.residuals.any():
         return replace(outcome, explained=1.0)

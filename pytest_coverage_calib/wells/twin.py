@@ -18,6 +18,7 @@ from .altered import Design
 from .derived import true_values
 from .extremes import Extreme
 from .original import Original
+from .period import check_period
 from .quantities import quantities_of
 from .residual_noise import true_noise_of_heads
 
@@ -51,10 +52,10 @@ class Twin(TrueCurves):
         """Keywords for `Model.solve`."""
         return self._fitted.settings | ({"tmax": self._earlier_end} if self._earlier_end else {})
 
-    def truth_with(self, quantities: Any) -> dict[str, float]:
-        """The truth for `corrected_intervals` with these quantities."""
+    def truth_with(self, quantities: Any, period: Any = None) -> dict[str, float]:
+        """The truth for `corrected_intervals` with these quantities and this period."""
         solved, truth = self._original.solved, copy(self.truth)
-        own = quantities_of(solved, quantities)
+        own = quantities_of(solved, quantities, check_period(period))
         truth.update(true_values(solved, own, self.truth))
         for name, one in own.items():
             if one.extreme and self._shaped:

@@ -112,18 +112,29 @@ class Calib:
             _describe(replicate.note, prefix, read)
 
     def record_derived(
-        self, fit: Any, quantities: Any, truth: Any, label: str | None = None, *, burn: int | None = None
+        self,
+        fit: Any,
+        quantities: Any,
+        truth: Any,
+        label: str | None = None,
+        *,
+        burn: int | None = None,
+        period: Any = None,
     ) -> None:
         """Record functions of the parameters, each called with a pandas Series of all of them.
 
-        For a Pastas model they may be a list of "GHG", "GLG", "t95", "recharge" and "drawdown".
+        For a Pastas model they may be a list of "GHG", "GLG", "t95", "recharge" and "drawdown", over `period`.
         `truth` holds the true parameters, or the quantities' own true values.
         """
         given = truth if isinstance(truth, dict) else read_truth(truth)
         if is_model(fit):
             from ...wells.derived import derive_from_model
 
-            self.record(*derive_from_model(fit, quantities, given, self.level, _burn_of(truth, burn)), label=label)
+            self.record(
+                *derive_from_model(fit, quantities, given, self.level, _burn_of(truth, burn), period), label=label
+            )
+        elif period is not None:
+            raise CalibError(f"period={period!r} is for the ready-made quantities of a Pastas model. Leave it out.")
         else:
             self.record(*derive(fit, quantities, given, self.level, burn), label=label)
 

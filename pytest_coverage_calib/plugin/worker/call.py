@@ -65,9 +65,9 @@ def _check_well(item: ModelCheck, link: Link, make_fitter: MakeFitter, *, sharin
 
 def _look_at_all_real_heads(first: ModelCheck, link: Link) -> None:
     """Take this worker's part of the cheap results, so that all wells have those before the time goes to twins."""
-    from ...studies.well_check import look_at_real_heads, stages_of
+    from ...studies.well_check import look_at_real_heads
 
-    for stages in range(1, len(stages_of(first.well)) + 1):
+    for stages in range(1, len(first.well.stages) + 1):
         for item in first.session.items:
             if isinstance(item, ModelCheck) and link.ask(Claim(f"{identity(item)} {stages}")):
                 with suppress(Exception):  # It comes again in that well's own test.
