@@ -99,8 +99,9 @@ def periods_of(path):
             table = corrected_intervals(model, ["GHG", "GLG"], params=[], period=tuple(unseen.index[[0, -1]]))
         except CalibError:  # A half has under 8 years.
             continue
-        first, last = unseen.index[0] + 74 * DAY, unseen.index[-1] + 3 * DAY
-        years = unseen[f"{first.year + (first.month > 6)}-04" : f"{last.year - (last.month < 4)}-03"]
+        first, last = unseen.index[[0, -1]]
+        first, last = first.year + ((first.month, first.day) > (4, 14)), last.year - ((last.month, last.day) < (3, 28))
+        years = unseen[f"{first}-04" : f"{last}-03"]
         for name, figure in (("GHG", ps.stats.ghg), ("GLG", ps.stats.glg)):
             if np.isfinite(measured := figure(years, fill_method="nearest", limit=8, min_n_years=6)):
                 own = table.loc[name]
@@ -112,7 +113,7 @@ def periods_of(path):
 def periods(paths, pool):
     header("Wells", "Figures", "Corrected", "Stated", "Median width", "Median error")
     for name, found in groups(list(pool.map(periods_of, paths))):
-        shares, sizes = found[:, :2].mean(axis=0), np.median(found[:, 2:], axis=0)
+        shares, sizes = found[:, :2].mean(axis=0), np.nanmedian(found[:, 2:], axis=0)
         row(name, len(found), *(f"{share:.0%}" for share in shares), *(f"{size:.2f}" for size in sizes))
 
 

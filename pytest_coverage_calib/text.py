@@ -38,11 +38,11 @@ def stated(estimate: float, low: float, high: float) -> dict[str, str]:
     return {"estimate": number(estimate, spec), "stated interval": " to ".join(ends) if all(ends) else ""}
 
 
-def warranted_place(estimate: float, low: float, high: float) -> int:
+def warranted_place(estimate: float, ends: Iterable[float]) -> int:
     """Find the power of ten at which an interval's shorter arm has two digits, or one if that is 3 or more."""
-    arms = [arm for arm in (estimate - low, high - estimate) if 0 < arm < math.inf]
+    arms = [arm for end in ends if 0 < (arm := abs(end - estimate)) < math.inf]
     # An arm that a bound cuts short says nothing of the precision.
-    arm = max(min(arms), min(max(arms), abs(estimate) or max(arms)) / 10) if arms else abs(estimate) / 100
+    arm = max(min(arms), max(arms) / 10) if arms else abs(estimate) / 10
     return math.floor(math.log10(arm / 3)) if 0 < arm < math.inf else 0
 
 

@@ -27,7 +27,7 @@ _OPENINGS = {
     "GHG": "In an average year the head rose to {} at its highest",
     "GLG": "In an average year the head fell to {} at its lowest",
     "t95": "A lasting change in {of} takes {} to have 95% of its effect",
-    "recharge": "By this model, {} reached the groundwater on average",
+    "recharge": "By this model, rain less evaporation fed the groundwater with {} on average",
     "drawdown": "On average, {of} lowered the head by {}",
 }
 
@@ -52,11 +52,14 @@ class Figure(NamedTuple):
     def digits(self) -> list[str]:
         """The estimate, both ends and the measured figure, to the digits that the interval warrants."""
         one = self.interval
-        place = text.warranted_place(self.estimate, one.low, one.high)
+        ends = (end for end, is_open in zip((one.low, one.high), one.is_open, strict=True) if not is_open)
+        place = text.warranted_place(self.estimate, ends)
         if _length_in(self.unit) == "m" and self.about.kind != "recharge":  # Heads are read to a centimetre.
             place = -2 if self.about.kind in ("GHG", "GLG") else max(place, -2)
         roundings: list[Callable[[float], int]] = [round, math.floor, math.ceil, round]
-        return list(map(partial(text.rounded, place), (self.estimate, one.low, one.high, one.measured), roundings))
+        return list(
+            map(partial(text.rounded, place), (self.estimate, one.low, one.high, one.measured), roundings, strict=True)
+        )
 
     @property
     def is_determined(self) -> bool:
@@ -141,8 +144,8 @@ def on_the_model(held_out: HeldOut, level: float) -> str:
     """Say whether the measured heads bear the model out, and why."""
     explains = f"It explains {max(held_out.explained, 0):.0%} of the variation in the heads."
     test = (
-        f"Fitted again without the heads after {held_out.split}, its own {text.level(level)} band, which is narrower "
-        f"than the one drawn, held {held_out.coverage:.0%} of those {held_out.heads} heads"
+        f"Fitted again without the {held_out.heads} heads after {held_out.split}, it held "
+        f"{held_out.coverage:.0%} of them in the {text.level(level)} band that Pastas states"
     )
     if held_out.lacks:
         found = held_out.lacks.replace("residuals", "differences between measured and modelled heads")

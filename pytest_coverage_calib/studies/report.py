@@ -144,9 +144,8 @@ def _sheet(result: CheckResult, real: RealHeads | None, unit: str | None, level:
         return Sheet(result.id, " ".join((result.error or _UNREACHED).split()))
     lacking, head_unit = real.lacking or {}, unit or record.head_unit or USUAL_UNIT
     if not real.corrected:
-        return Sheet(
-            result.id, " ".join(f"No {name}. {why}" for name, why in lacking.items()) or "It lacks those params."
-        )
+        first = next((f" {name}: {why}" for name, why in lacking.items()), "")
+        return Sheet(result.id, f"It has none of the figures that were asked for.{first}")
     figures = []
     for name, interval in real.corrected.items():
         about = (real.about or {}).get(name, About(name, record.years))

@@ -34,8 +34,8 @@ _TOO_SHORT = (
 
 _UNREAD = "Too few years have monthly readings to compare it with, so it may be further off than this interval says."
 _NO_LEVEL = (
-    "The interval is far wider than the heads ever vary, since the model cannot tell their level in the long run. Report "
-    "the measured figure, and look for a missing stress."
+    "The interval is far wider than the heads ever vary, since the model cannot tell their level in the long run. "
+    "Report the measured figure, and look for a missing stress."
 )
 _ON_ITS_BOUND = "The best fit lies on its own bound, which cuts this interval off. Lift it, unless it is physical."
 
@@ -216,14 +216,15 @@ def _about_the_fit(profiler: Profiler, name: str) -> tuple[str, bool]:
         white, coloured = (deviance(noise.days, noise.residuals, alpha) for alpha in (0, noise.process.decay_time))
         if white - coloured > _CORRELATED:
             return f"The model lacks the noise model that it needs; with one, the estimate is {value:.4g}.", False
-    elif noise.overrules_model:
-        misfit = "The residuals do not bear out the model's noise parameters"
-        return f"{misfit}; with their own, the estimate is {value:.4g}.", False
     is_same_objective = original.noise_model != "arma" and not pastas_api.misfit(original.solved)[1]
+    is_held = any(name not in original.free or original.stated[name].on_bound for name in original.noise_names)
     # A gain from the decay time alone is none: that of `stored` is ours, and not the model's.
     stored = min(
         profile.deviance(likelihood, x) for x in (likelihood.stored, np.append(likelihood.stored[:-1], best.x[-1]))
     )
-    if is_same_objective and stored - best.deviance > _BETTER:
+    if is_same_objective and stored - best.deviance > _BETTER and not (is_held and noise.overrules_model):
         return f"There is a better optimum than the stored one, at {value:.4g}.", True
+    if original.noise_model and noise.overrules_model:
+        misfit = "The residuals do not bear out the model's noise parameters"
+        return f"{misfit}; with their own, the estimate is {value:.4g}.", False
     return "", False

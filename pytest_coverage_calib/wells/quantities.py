@@ -142,7 +142,7 @@ def _extreme(sign: int, span: Span) -> dict[str, Quantity]:
     if (extreme := Extreme(sign, span)).years < LEAST_YEARS:
         raise OutOfReach(
             f"That needs at least {LEAST_YEARS} whole years from April to March, and {span.years} has "
-            f"{extreme.years}. Choose a longer period=."
+            f"{extreme.years}. Begin period= earlier, or write period={LEAST_YEARS} for the last {LEAST_YEARS}."
         )
     years, outside = years_of(extreme.dates[0], extreme.dates[-1]), extreme.years_outside
     caveat = (

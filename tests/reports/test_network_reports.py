@@ -188,7 +188,7 @@ def test_in_a_browser_the_table_sorts_by_keyboard_and_fits_a_phone():
             page.get_by_role("button", name=heading).press("Enter")
             return page.locator(f"#overview tbody .{column}").all_text_contents()
 
-        assert page.locator("#overview tbody .name").first.text_content() == "<b>broken</b>"
+        assert page.locator("#overview tbody .name").last.text_content() == "<b>broken</b>"
         assert sorted_by("Estimate", "estimate") == ["-3", "90", "400", "1000", ""]
         assert sorted_by("Estimate", "estimate") == ["1000", "400", "90", "-3", ""]
         assert sorted_by("Verdict", "verdict") == ["ERROR", "FAIL", "FAIL", "undecided", "pass"]

@@ -135,7 +135,7 @@ def test_the_unit_of_hourly_rain_is_asked_for():
 def test_recharge_times_the_gain_is_the_mean_rise_of_a_quick_aquifer(component):
     model = built(COMPONENTS[component][0], s_A=2, s_a=0.01, constant_d=0)
     assert values_of(model, "recharge")["recharge"] == pytest.approx(365.25 * model.simulate().mean() / 2)
-    assert "Heads hardly determine this flux" in quantities_of(model, ["recharge"])["recharge"].caveat
+    assert "Heads hardly determine this flux" in quantities_of(model, ["recharge"])["recharge"].about.caveat
 
 
 WELLS = {
@@ -162,7 +162,7 @@ def test_drawdown_is_the_head_of_a_model_without_the_well_minus_that_with_it(wel
     without, pumped = (built(lambda ml, on=on: build(ml, pumped=on), freq) for on in (False, True))
     lowering = (without.simulate() - pumped.simulate()).mean()
     assert lowering > 0
-    assert values_of(pumped, "drawdown") == pytest.approx({"drawdown": lowering})
+    assert values_of(pumped, "drawdown")["drawdown"] == pytest.approx(lowering)
 
 
 @pytest.mark.parametrize(("settings", "up"), [("evap", False), ("waterlevel", False), ("prec", True), ("well", True)])
@@ -172,7 +172,7 @@ def test_other_stresses_with_a_hantush_response_have_no_drawdown(settings, up):
 
 
 def test_seven_years_give_no_glg():
-    with pytest.raises(CalibError, match=r"has no GLG: .* at least 8 whole years"):
+    with pytest.raises(CalibError, match=r"has no GLG. .* at least 8 whole years"):
         corrected_intervals(solved("Exponential"), ["GLG"])
 
 
