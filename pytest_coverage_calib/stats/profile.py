@@ -192,7 +192,9 @@ def end_of(problem: Problem, best: Solution, target: Target, side: int, critical
             _SLACK * (min(scale, abs(outside.value - inside.value)) if outside else scale),
         )
         moved, rise = side * (one.value - inside.value), root(one) - root(inside)
-        if abs(root(one) - goal) < _CLOSE_ENOUGH:
+        # Where the profile is flat, a small miss in the ratio is a long way in the value.
+        miss, arm = abs(root(one) - goal), abs(one.value - centre)
+        if miss < _CLOSE_ENOUGH and (miss * abs(moved) < 0.01 * arm * abs(rise) or miss < _CLOSE_ENOUGH / 10):
             return End(one)
         if root(one) > goal:
             outside = one

@@ -103,7 +103,7 @@ def test_recharge_and_drawdown_follow_from_the_stresses():
     window = slice(*linear.simulate().index[[0, -1]])
     recharge = 365.25 * (RAIN + linear.parameters["optimal"]["s_f"] * EVAP)[window].mean()
     assert corrected_intervals(linear, ["recharge"], params=[]).estimate.tolist() == pytest.approx([recharge])
-    with pytest.raises(CalibError, match="has no drawdown. That needs a WellModel"):
+    with pytest.raises(CalibError, match=r"has no drawdown\. That needs a WellModel"):
         corrected_intervals(linear, ["drawdown"])
 
 
