@@ -15,7 +15,7 @@ from .sheets import USUAL_UNIT, Figure, Sheet, on_the_model
 from .terminal import Terminal
 
 COLUMNS = (
-    *("model", "parameter", "estimate", "low", "high", "unit", "years", "measured", "sentence", "note"),
+    *("model", "parameter", "estimate", "low", "high", "interval", "unit", "years", "measured", "sentence", "note"),
     *("held_out", "held_out_reason"),
 )
 
@@ -26,7 +26,7 @@ def rows_of(sheets: list[Sheet], level: float) -> Iterator[dict[str, Any]]:
     for sheet in sheets:
         own = blank | {"model": sheet.name}
         if sheet.held_out:
-            own |= {"held_out": sheet.held_out.verdict, "held_out_reason": on_the_model(sheet.held_out, level)}
+            own |= {"held_out": sheet.verdict, "held_out_reason": on_the_model(sheet, level)}
         for one in sheet.figures:
             found, note = one.interval, one.interval.note(one.about)
             values = (
@@ -34,6 +34,7 @@ def rows_of(sheets: list[Sheet], level: float) -> Iterator[dict[str, Any]]:
                 one.estimate,
                 found.low,
                 found.high,
+                one.range,
                 one.unit,
                 one.about.years,
                 found.measured,
@@ -74,10 +75,9 @@ def cells_of(one: Figure) -> dict[str, str]:
 
 def to_text(sheets: list[Sheet], level: float, terminal: Terminal) -> str:
     blocks = [terminal.paragraph(tally(sheets))]
-    for sheet in (sheet for sheet in sheets if sheet.held_out and not sheet.error):
-        assert sheet.held_out
+    for sheet in (sheet for sheet in sheets if not sheet.error):
         rows = [cells_of(one) | {"figure": one.name} for one in sheet.figures]
-        lines = [on_the_model(sheet.held_out, level), *sheet.remarks, *[TO_GET_IT] * bool(sheet.code)]
+        lines = [on_the_model(sheet, level), *sheet.remarks, *[TO_GET_IT] * bool(sheet.code)]
         block = [*terminal.paragraph(sheet.name), *terminal.table(grid(rows, ("measured",)), "  ")]
         block += [part for line in lines for part in terminal.paragraph(line, "  ")]
         blocks.append(block + [f"    {text.printable(sheet.code)}"] * bool(sheet.code))
@@ -114,7 +114,7 @@ def to_html(sheets: list[Sheet], level: float, title: str) -> str:
         kinds={kind: min(own) if len(own) == 1 else None for kind, own in units.items()},
         level=text.level(level),
         on_units=_on_units(sheets),
-        on_the_model=lambda held_out: on_the_model(held_out, level),
+        on_the_model=lambda sheet: on_the_model(sheet, level),
         table_of=lambda sheet: grid(list(map(cells_of, sheet.figures))),
         plot_of=plot_of,
         to_get_it=TO_GET_IT,

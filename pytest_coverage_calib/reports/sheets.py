@@ -16,6 +16,11 @@ from .held_out import qualifier
 
 USUAL_UNIT = "m"
 _STANDINGS = {"pass": "borne out", "fail": "not borne out", "undecided": "not settled"}
+_CONCLUSIONS = {
+    "pass": "The measured heads bear the model out.",
+    "fail": "The measured heads do not bear the model out.",
+    "undecided": "The measured heads neither confirm the model nor refute it.",
+}
 _TITLES = {
     "GHG": "Mean highest head (GHG)",
     "GLG": "Mean lowest head (GLG)",
@@ -24,12 +29,13 @@ _TITLES = {
     "drawdown": "Drawdown by {of}",
 }
 _OPENINGS = {
-    "GHG": "In an average year the head rose to {} at its highest",
-    "GLG": "In an average year the head fell to {} at its lowest",
-    "t95": "A lasting change in {of} takes {} to have 95% of its effect",
-    "recharge": "By this model, rain less evaporation fed the groundwater with {} on average",
-    "drawdown": "On average, {of} lowered the head by {}",
+    "GHG": "in an average year the head rises to {} at its highest",
+    "GLG": "in an average year the head falls to {} at its lowest",
+    "t95": "a lasting change in {of} takes {} to have 95% of its effect",
+    "recharge": "this model's net recharge, which is rain less evaporation, is {} on average",
+    "drawdown": "{of} lowers the head by {} on average",
 }
+_FURTHER_OFF = "The figures may be further off than their intervals say."
 
 
 class Figure(NamedTuple):
@@ -54,7 +60,7 @@ class Figure(NamedTuple):
         one = self.interval
         ends = (end for end, is_open in zip((one.low, one.high), one.is_open, strict=True) if not is_open)
         place = text.warranted_place(self.estimate, ends)
-        if _length_in(self.unit) == "m" and self.about.kind != "recharge":  # Heads are read to a centimetre.
+        if length_in(self.unit) == "m" and self.about.kind != "recharge":  # Heads are read to a centimetre.
             place = -2 if self.about.kind in ("GHG", "GLG") else max(place, -2)
         roundings: list[Callable[[float], int]] = [round, math.floor, math.ceil, round]
         return list(
@@ -84,12 +90,12 @@ class Figure(NamedTuple):
             return f"The model does not determine this figure for {years}; {own}."
         estimate, low, high, _ = (f"{number} {self.unit}".strip() for number in self.digits)
         opening = _OPENINGS.get(kind, "{name} is {}").format(f"about {estimate}", of=of, name=self.name)
-        when = f"from {years}" if kind and kind != "t95" else f"by the heads of {years}"
+        when = f"Over {years}" if kind and kind != "t95" else f"By the heads of {years}"
         below, above = self.interval.is_open
         ends = f"between {self.digits[1]} and {high}"
         ends = f"at most {high}" if below else f"at least {low}" if above else ends
         rest = f", and the measurements set no {'lower' if below else 'upper'} limit" * (below or above)
-        return f"{opening}, {when}; with {text.level(self.level)} confidence the figure is {ends}{rest}."
+        return f"{when}, {opening}; with {text.level(self.level)} confidence the figure is {ends}{rest}."
 
 
 @dataclass
@@ -106,9 +112,16 @@ class Sheet:
     is_unit_assumed: bool = False
 
     @property
+    def verdict(self) -> str:
+        """Whether the measured heads bear the model out. A corrected band is not blamed for holding too many."""
+        unfitted = self.record and self.record.unfitted
+        if unfitted and unfitted.verdict == "fail" and unfitted.coverage < unfitted.plausible[0]:
+            return "fail"
+        return self.held_out.verdict if self.held_out else ""
+
+    @property
     def standing(self) -> str:
-        """Whether the measured heads bear the model out, in a few words."""
-        return _STANDINGS[self.held_out.verdict] if self.held_out else ""
+        return _STANDINGS.get(self.verdict, "")
 
     @property
     def code(self) -> str:
@@ -124,49 +137,52 @@ class Sheet:
                 names.setdefault(remark, []).append(one.name)
         lines = [f"{text.listed(own, 8)}: {remark}" for remark, own in names.items()]
         lines += [f"No {name}. {why}" for name, why in self.lacking.items()]
+        if self.held_out and (self.held_out.lacks or not self.held_out.heads):
+            lines.append(self.held_out.message)
         return lines + ([self.record.why_no_band] if self.record and self.record.why_no_band else [])
 
 
-def _length_in(unit: str) -> str:
+def length_in(unit: str) -> str:
     """Leave out the datum, which a difference of heads does not have: "m NAP" gives "m"."""
     return re.split(r"[\s+\-(,]", unit)[0]
 
 
 def unit_of(name: str, about: About, head_unit: str, record: Record) -> str:
-    length = _length_in(head_unit)
+    length = length_in(head_unit)
     rain = record.rain_units.get(about.of) if length in ("m", "cm", "mm") else None
     units = {"GHG": head_unit, "GLG": head_unit, "t95": "days", "drawdown": length}
-    units["recharge"] = f"{rain}/year" if rain else "in the rain's unit, per year"
+    units["recharge"] = f"{rain}/year" if rain else "rain units/year"
     return units.get(about.kind, "") if about.meaning else head_unit * (name == "constant_d")
 
 
-def on_the_model(held_out: HeldOut, level: float) -> str:
+def on_the_model(sheet: Sheet, level: float) -> str:
     """Say whether the measured heads bear the model out, and why."""
-    explains = f"It explains {max(held_out.explained, 0):.0%} of the variation in the heads."
-    test = (
-        f"Fitted again without the {held_out.heads} heads after {held_out.split}, it held "
-        f"{held_out.coverage:.0%} of them in the {text.level(level)} band that Pastas states"
-    )
+    held_out, unfitted = sheet.held_out, sheet.record and sheet.record.unfitted
+    assert held_out
+    said = [_CONCLUSIONS[sheet.verdict], f"It explains {max(held_out.explained, 0):.0%} of the variation in the heads."]
     if held_out.lacks:
         found = held_out.lacks.replace("residuals", "differences between measured and modelled heads")
-        return (
-            f"The measured heads do not bear the model out: {found}. {explains} Something that acts on this well is "
-            "missing from the model, so the figures may be further off than their intervals say."
+        said.append(f"Something is missing from the model or holds its fit back, since {found}.")
+    elif held_out.heads:
+        said.append(
+            f"Fitted again without the {held_out.heads} heads after {held_out.split}, it held "
+            f"{held_out.coverage:.0%} of them in the {text.level(level)} band that Pastas states, {_judged(held_out)}."
         )
-    if held_out.verdict == "fail":
-        how = f"was {qualifier(held_out)}" if held_out.too_wide and not held_out.seasons_at_fault else ""
-        how = how or (
-            f"failed {qualifier(held_out)}" if held_out.seasons_at_fault else "so is further off than chance allows"
+    else:
+        said.append("It could not be fitted again without its later heads, to test it on those.")
+    if unfitted:
+        said.append(
+            f"The band that is drawn holds {unfitted.coverage:.0%} of the {unfitted.heads} heads outside the years "
+            "that the model was fitted to."
         )
-        return (
-            f"The measured heads do not bear the model out. {explains} {test}, and {how}. The figures may be further "
-            "off than their intervals say."
-        )
+    return " ".join(said + [_FURTHER_OFF] * (sheet.verdict == "fail"))
+
+
+def _judged(held_out: HeldOut) -> str:
     if held_out.verdict == "pass":
-        return f"The measured heads bear the model out. {explains} {test}, which is within what chance allows."
-    why = (
-        f"{test}, but one error is followed by so many more that this record cannot judge by that."
-        if held_out.heads
-        else "It could not be tested on later heads."
-    )
-    return f"The measured heads neither confirm the model nor refute it. {explains} {why}"
+        return "which is within what chance allows"
+    if held_out.verdict == "undecided":
+        return "but one error is followed by so many more that this record cannot judge by that"
+    if held_out.seasons_at_fault:
+        return f"and failed {qualifier(held_out)}"
+    return f"which was {qualifier(held_out)}" if held_out.too_wide else "which is further off than chance allows"

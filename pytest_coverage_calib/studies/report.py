@@ -17,10 +17,10 @@ from ..engine.sharing.steps import Steps
 from ..fits import pastas_api
 from ..limits import DEFAULT_ALPHA, DEFAULT_BETA, TARGET
 from ..reports import sheet_formats
-from ..reports.sheets import USUAL_UNIT, Figure, Sheet, unit_of
+from ..reports.sheets import USUAL_UNIT, Figure, Sheet, length_in, unit_of
 from ..reports.spreadsheet import rows_as_csv
 from ..reports.terminal import Terminal
-from ..values import CalibError
+from ..values import CalibError, NotReproduced
 from ..wells.quantities import About, check_period_of, check_quantities
 from ..wells.record import record_of
 from ..wells.sources import models_in
@@ -108,9 +108,9 @@ def report_models(
     """Find each well's figures with corrected intervals, and whether its real heads bear its model out.
 
     `source`, `solve`, `executor`, `workers` and `progress` are as for `check_models`, and `quantities` and `period` as
-    for `corrected_intervals`. `params` adds parameters. `unit` is that of the heads, such as "m NAP"; by default it is
-    the "unit" in their metadata, or else "m". After `max_time` seconds the wells that are not done are listed as such.
-    `resume` is True, or a folder, to keep each well's results and reuse them while it is unchanged.
+    for `corrected_intervals`. `params` adds parameters. `unit` is that of the heads, such as "m NAP"; a model with
+    another "unit" in their metadata keeps that. After `max_time` seconds the wells that are not done are listed as
+    such. `resume` is True, or a folder, to keep each well's results and reuse them while it is unchanged.
     """
     deadline, journals = deadline_after(max_time), journal_folder(resume, False)
     asked, level = check_quantities(quantities), TARGET.require("level", level)
@@ -129,8 +129,7 @@ def report_models(
         job = Job(CheckResult(name), f"{name} to report", settings, BaselinePlace(), inputs)
         entries.append(Entry(job, well.portable, [partial(_look, well, found)]))
     outcomes = run_campaign(entries, "wells", pool_of(executor, workers), deadline, journals, progress)
-    results = (outcome.result for outcome in outcomes)
-    return Report([_sheet(result, found.get(result.id), unit and unit.strip(), level) for result in results], level)
+    return Report([_sheet(one, found.get(one.result.id), unit and unit.strip(), level) for one in outcomes], level)
 
 
 def _look(well: Well, found: dict[str, RealHeads], job: Job, link: Link, make_fitter: MakeFitter) -> Steps[Outcome]:
@@ -139,10 +138,18 @@ def _look(well: Well, found: dict[str, RealHeads], job: Job, link: Link, make_fi
     return Outcome(job.blank)
 
 
-def _sheet(result: CheckResult, real: RealHeads | None, unit: str | None, level: float) -> Sheet:
+def _sheet(outcome: Outcome, real: RealHeads | None, unit: str | None, level: float) -> Sheet:
+    result = outcome.result
+    if isinstance(outcome.raised, NotReproduced):
+        remedy = (
+            f"Solve and save it again, or pass what it was solved with, as solve={{{result.id!r}: {{'weights': ...}}}}."
+        )
+        return Sheet(result.id, f"{outcome.raised.symptom} {remedy}")
     if not (real and (record := real.record)):
         return Sheet(result.id, " ".join((result.error or _UNREACHED).split()))
-    lacking, head_unit = real.lacking or {}, unit or record.head_unit or USUAL_UNIT
+    lacking, head_unit = real.lacking or {}, record.head_unit or unit or USUAL_UNIT
+    if unit and length_in(unit) == length_in(head_unit):  # It may add a datum, but not call centimetres metres.
+        head_unit = unit
     if not real.corrected:
         first = next((f" {name}: {why}" for name, why in lacking.items()), "")
         return Sheet(result.id, f"It has none of the figures that were asked for.{first}")

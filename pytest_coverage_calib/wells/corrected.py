@@ -34,8 +34,8 @@ _TOO_SHORT = (
 
 _UNREAD = "Too few years have monthly readings to compare it with, so it may be further off than this interval says."
 _NO_LEVEL = (
-    "The interval is far wider than the heads ever vary, since the model cannot tell their level in the long run. "
-    "Report the measured figure, and look for a missing stress."
+    "The interval is wider than the heads ever vary, since the model cannot tell their level in the long run. "
+    "Report the measured figure if there is one, and look for a missing stress."
 )
 _ON_ITS_BOUND = "The best fit lies on its own bound, which cuts this interval off. Lift it, unless it is physical."
 
@@ -69,6 +69,12 @@ def _without_interval(why: str) -> Corrected:
     return Corrected(math.nan, math.nan, [why])
 
 
+def _without_slope(likelihood: Likelihood, name: str) -> Corrected:
+    if likelihood.quantities[name].about.kind == "drawdown" and likelihood.quantity(name, likelihood.stored) == 0:
+        return Corrected(0.0, 0.0, ["By the fitted response, this pump has no effect in these years."])
+    return _without_interval(_STEPWISE)
+
+
 def run_here(profiler: Profiler, calls: list[Call]) -> list[Any]:
     with pastas_api.quietly():
         return [call(profiler) for call in calls]
@@ -83,8 +89,7 @@ def correct(
         stepwise = [
             name for name in names if name in quantities and not likelihood.gradient(name, likelihood.stored).any()
         ]
-        asked = names
-        refused = dict.fromkeys(stepwise, _without_interval(_STEPWISE))
+        asked, refused = names, {name: _without_slope(likelihood, name) for name in stepwise}
         if not (names := [name for name in names if name not in refused]):
             return refused
         start, chi2 = likelihood.stored, half_width(level) ** 2
@@ -151,7 +156,7 @@ def _with_readings(profiler: Profiler, name: str, interval: Corrected, level: fl
         float(np.hypot(np.maximum(arm, least), drift)) for arm in (centre - interval.low, interval.high - centre)
     )
     estimate = centre + shift
-    if below + above > 2 * np.ptp(heads):
+    if below + above > np.ptp(heads):
         remarks, interval = [*remarks, _NO_LEVEL], interval._replace(is_open=(True, True))
     return interval._replace(
         low=estimate - below,
@@ -211,11 +216,13 @@ def _is_at_the_optimum(profiler: Profiler, name: str, end: profile.End, ends: li
 def _about_the_fit(profiler: Profiler, name: str) -> tuple[str, bool]:
     """Say why the interval is not around the stored fit, if it is not, and whether that is a better optimum."""
     likelihood, best, original = profiler.likelihood, profiler.best, profiler.likelihood.original
-    value, noise = likelihood.quantity(name, best.x), likelihood.noise
+    noise, value = likelihood.noise, f"{likelihood.quantity(name, best.x):.4g}"
+    if name in likelihood.quantities and likelihood.quantities[name].extreme:  # It is moved to the readings later.
+        value = "about the same"
     if original.noise_model is None:
         white, coloured = (deviance(noise.days, noise.residuals, alpha) for alpha in (0, noise.process.decay_time))
         if white - coloured > _CORRELATED:
-            return f"The model lacks the noise model that it needs; with one, the estimate is {value:.4g}.", False
+            return f"The model lacks the noise model that it needs; with one, the estimate is {value}.", False
     is_same_objective = original.noise_model != "arma" and not pastas_api.misfit(original.solved)[1]
     is_held = any(name not in original.free or original.stated[name].on_bound for name in original.noise_names)
     # A gain from the decay time alone is none: that of `stored` is ours, and not the model's.
@@ -223,8 +230,8 @@ def _about_the_fit(profiler: Profiler, name: str) -> tuple[str, bool]:
         profile.deviance(likelihood, x) for x in (likelihood.stored, np.append(likelihood.stored[:-1], best.x[-1]))
     )
     if is_same_objective and stored - best.deviance > _BETTER and not (is_held and noise.overrules_model):
-        return f"There is a better optimum than the stored one, at {value:.4g}.", True
+        return f"There is a better optimum than the stored one, where the estimate is {value}.", True
     if original.noise_model and noise.overrules_model:
         misfit = "The residuals do not bear out the model's noise parameters"
-        return f"{misfit}; with their own, the estimate is {value:.4g}.", False
+        return f"{misfit}; with their own, the estimate is {value}.", False
     return "", False

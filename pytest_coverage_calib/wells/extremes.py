@@ -54,16 +54,16 @@ class Extreme:
         self.years, self._sign, self._start = len(self.dates) // _DATES, sign, span.calibration[0]
         self._steps, self._calibration, self._at = map(self._days, (span.grid, span.calibration, self.dates))
         self._innovations = stream(0).standard_normal((max(len(self.dates), len(self._calibrated)), _NOISE_SERIES))
-        self._outside = span.days_outside(self.dates)
+        self._outside = span.days_from_heads(self.dates)
 
     @property
-    def years_outside(self) -> int:
-        """How many of its years lie mostly outside the calibration."""
+    def years_without_heads(self) -> int:
+        """How many of its years lie mostly outside the calibration, or in a gap of it."""
         return int(np.sum((self._outside != 0).reshape(-1, _DATES).mean(axis=1) > 0.5))
 
     @property
     def drift(self) -> float:
-        """How far the level may have wandered in the years outside the calibration, in sizes of the noise."""
+        """How far the level may have wandered in the years without heads, in sizes of the noise."""
         return drift_of_mean(self._outside, self._calibration[-1])
 
     def expected(self, simulation: Array, sigma: float, alpha: float) -> float:

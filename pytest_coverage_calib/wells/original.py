@@ -25,6 +25,7 @@ class Original:
         stored = pastas_api.parameter_table(model)
         self.stated = stated_by(model)
         self.source, self.unit = source, str(model.oseries.metadata.get("unit") or "").strip()
+        self.all_heads: pd.Series = model.oseries.series_original.dropna()
         self.optimum: pd.Series = stored["optimal"]
         self.noise_model = pastas_api.noise_model_of(model)
         self.noise_names = pastas_api.noise_names(model)

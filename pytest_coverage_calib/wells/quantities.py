@@ -20,7 +20,7 @@ from .span import Span
 
 WITH_NOISE = frozenset({"GHG", "GLG"})
 _WITH_YEARS = WITH_NOISE | {"recharge", "drawdown"}
-_SHARE, _MEANS_KEPT = 0.95, 20
+_SHARE, _MEANS_KEPT, _ROUNDING = 0.95, 20, 1e-12
 _HELD_UNSEEN = "9 in 10"  # docs/validation.md has the test.
 
 
@@ -144,10 +144,10 @@ def _extreme(sign: int, span: Span) -> dict[str, Quantity]:
             f"That needs at least {LEAST_YEARS} whole years from April to March, and {span.years} has "
             f"{extreme.years}. Begin period= earlier, or write period={LEAST_YEARS} for the last {LEAST_YEARS}."
         )
-    years, outside = years_of(extreme.dates[0], extreme.dates[-1]), extreme.years_outside
+    years, outside = years_of(extreme.dates[0], extreme.dates[-1]), extreme.years_without_heads
     caveat = (
-        f"The model was not fitted to {outside} of these {extreme.years} years. For such years, corrected 95% "
-        f"intervals held the measured figure in {_HELD_UNSEEN} of the real wells that were tested."
+        f"The model was fitted to no heads from {outside} of these {extreme.years} years. For such years, corrected "
+        f"95% intervals held the measured figure in {_HELD_UNSEEN} of the real wells that were tested."
     )
     about = About(
         "GHG" if sign > 0 else "GLG", years, f"Of heads with their noise, from {years}.", caveat * bool(outside)
@@ -185,8 +185,8 @@ def _response_times(span: Span) -> dict[str, Quantity]:
 
 
 def _if_beyond(span: Span) -> str:
-    share = float(np.mean(span.days_outside(span.grid[span.inside]) != 0))
-    return f"The model was not fitted to {share:.0%} of this period, and the interval is untested there." * (
+    share = float(np.mean(span.days_from_heads(span.grid[span.inside]) != 0))
+    return f"The model was fitted to no heads from {share:.0%} of this period, and the interval is untested there." * (
         share > 0.1
     )
 
@@ -194,7 +194,8 @@ def _if_beyond(span: Span) -> str:
 def _mean_of(span: Span, method: str, name: str, factor: float, **keywords: Any) -> Callable[[ModelState], float]:
     """Make the function for a mean that depends on one stress model's parameters alone."""
     part, mean = _indices(span.model, name), Remembered(partial(span.mean, method, name, **keywords), _MEANS_KEPT)
-    return lambda state: factor * mean(state.values[part])
+    # A pump that has stopped leaves only the rounding of the convolution.
+    return lambda state: factor * value if abs(value := mean(state.values[part])) > _ROUNDING else 0.0
 
 
 def _recharges(span: Span) -> dict[str, Quantity]:

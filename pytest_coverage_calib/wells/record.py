@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..fits import pastas_api
+from ..values import HeldOut
 from .band import band_of
 from .head_plot import head_plot, in_years
 from .original import Original
 from .period import OutOfReach, Period, last_with_stresses, years_of
 from .quantities import Quantity
+from .real_band import check_band
 
-_MOST_POINTS = 900
+_MOST_POINTS, _LEAST_TO_JUDGE = 900, 12
 # Of the calibration's length. Stresses may run on for decades, which would leave the heads no room.
 _MOST_FORECAST = 0.25
 # The least and the most rain in a year that tells its unit, if the series does not.
@@ -29,16 +31,26 @@ class Record(NamedTuple):
     rain_units: dict[str, str]
     extents: dict[str, tuple[float, float]]
     why_no_band: str = ""
+    unfitted: HeldOut | None = None
+    """How the band does on heads that the model has, but that lie outside its calibration."""
 
 
 def record_of(original: Original, quantities: dict[str, Quantity], level: float) -> Record:
     model, steps, heads = original.solved, original.steps, original.observed[original.clean.index]
     dates = {name: one.extreme.dates[[0, -1]] for name, one in quantities.items() if one.extreme}
-    forecast = min(last_with_stresses(model, steps), steps[-1] + _MOST_FORECAST * (steps[-1] - steps[0]))
+    forecast = max(steps[-1] + _MOST_FORECAST * (steps[-1] - steps[0]), original.all_heads.index[-1])
+    forecast, unfitted = min(last_with_stresses(model, steps), forecast), None
     ends = [steps[0], forecast, *(end for own in dates.values() for end in own)]
     try:
         band, why_no_band = band_of(original, Period(min(ends), max(ends)), level), ""
-        plot = head_plot(heads, band["simulated"], band[["low", "high"]], None, _MOST_POINTS)
+        others = original.all_heads[band.index[0] : band.index[-1]]
+        others = others[
+            (others.index < min(steps[0], heads.index[0])) | (others.index > max(steps[-1], heads.index[-1]))
+        ]
+        unfitted = check_band(band, others, level=level).without_band() if len(others) >= _LEAST_TO_JUDGE else None
+        plot = head_plot(
+            pd.concat([heads, others]).sort_index(), band["simulated"], band[["low", "high"]], None, _MOST_POINTS
+        )
     except OutOfReach as cause:
         plot, why_no_band = head_plot(heads, original.clean, None, None, _MOST_POINTS), str(cause)
     rain_units = {
@@ -46,7 +58,14 @@ def record_of(original: Original, quantities: dict[str, Quantity], level: float)
     }
     extents = {name: (in_years(own)[0], in_years(own)[1]) for name, own in dates.items()}
     return Record(
-        plot, len(heads), years_of(heads.index[0], heads.index[-1]), original.unit, rain_units, extents, why_no_band
+        plot,
+        len(heads),
+        years_of(heads.index[0], heads.index[-1]),
+        original.unit,
+        rain_units,
+        extents,
+        why_no_band,
+        unfitted,
     )
 
 

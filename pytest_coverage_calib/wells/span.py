@@ -12,6 +12,9 @@ from ..values import Array
 from .period import OutOfReach, Period, require_stresses, years_of
 from .remembering import remembering
 
+# Quarterly readings leave no gap.
+_NEAR_DAYS = 60
+
 
 class Span:
     """A period of a model. `grid` has the time steps of both it and the calibration, and `inside` marks its own.
@@ -39,10 +42,11 @@ class Span:
     def years(self) -> str:
         return years_of(self.first, self.last)
 
-    def days_outside(self, times: pd.DatetimeIndex) -> Array:
-        """Count the days from the calibration to these times: negative before it, and 0 within it."""
-        start, end = (np.asarray((times - edge) / pd.Timedelta(days=1)) for edge in self.calibration[[0, -1]])
-        return np.asarray(np.minimum(start, 0) + np.maximum(end, 0))
+    def days_from_heads(self, times: pd.DatetimeIndex) -> Array:
+        """Count the days from the nearest fitted head to these times: negative before it, and 0 if it is near."""
+        read = self.model.observations().index
+        days = np.asarray((times - read[read.get_indexer(times, method="nearest")]) / pd.Timedelta(days=1))
+        return np.where(np.abs(days) > _NEAR_DAYS, days, 0)
 
     def heads(self, values: Array) -> Array:
         """Simulate on the whole grid."""

@@ -16,7 +16,7 @@ from pytest_coverage_calib import (
     fit_pastas,
     run_study,
 )
-from pytest_coverage_calib.fits.pastas_api import attach
+from pytest_coverage_calib.fits.pastas_api import attach, replace_series, set_heads, stresses_of
 from pytest_coverage_calib.stats.forecast import Forecaster, drift_of_mean, drift_variance
 from pytest_coverage_calib.wells.remembering import remembering
 
@@ -119,8 +119,8 @@ def test_a_period_gives_the_figures_of_its_own_years(model, heads):
     flux = (WEATHER.rain + model.parameters.optimal.filter(like="_f").item() * WEATHER.evap)["1991":"2019"]
     assert climate.estimate["recharge"] == pytest.approx(365.25 * flux.mean())
     assert "over 1991 to 2019" in climate.note["recharge"]
-    assert "not fitted to 18 of these 28 years" in climate.note["GHG"]
-    assert "not fitted" not in " ".join(last_eight.note)
+    assert "no heads from 18 of these 28 years" in climate.note["GHG"]
+    assert "no heads" not in " ".join(last_eight.note)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +136,27 @@ def test_a_period_gives_the_figures_of_its_own_years(model, heads):
 def test_a_period_that_cannot_be_used(model, quantities, period, message):
     with pytest.raises(CalibError, match=message):
         corrected_intervals(model, quantities, period=period)
+
+
+def test_years_in_a_gap_are_said_to_have_no_heads_and_widen_the_interval(heads):
+    def ghg(head):
+        model = heads.model()
+        set_heads(model, head)
+        model.solve(report=False)
+        return corrected_intervals(model, ["GHG"], params=[], period=("1998", "2008")).loc["GHG"]
+
+    whole, gapped = ghg(heads.head), ghg(pd.concat([heads.head[:"1996"], heads.head["2010":]]))
+    assert "no heads from 10 of these 10 years" in gapped.note
+    assert gapped.high - gapped.low > 1.3 * (whole.high - whole.low)
+
+
+def test_a_pump_that_has_stopped_lowers_nothing(draws):
+    def stop(model):
+        replace_series(stresses_of(model)[1].series, PUMPS[1].where(PUMPS[1].index < "1995", 0))
+
+    model = solved("WellModel", AR1(0.01, alpha=5), prepare=stop, times=EIGHT_YEARS)
+    own = corrected_intervals(model, ["drawdown"], params=[], period=("2001", "2001-11")).loc["drawdown_s_w1"]
+    assert (own.estimate, own.low, own.high) == (0, 0, 0)
 
 
 def test_twins_judge_a_quantity_over_its_period(model):

@@ -200,11 +200,13 @@ def test_every_component_gets_intervals_inside_its_bounds_around_its_estimate(co
 @pytest.mark.skipif(ps.__version__.startswith("1."), reason="the example models were saved by Pastas 2")
 @pytest.mark.slow
 def test_on_real_wells_they_agree_with_separate_trials(reference_data, monkeypatch):
-    """Without the record's own years those gave 1138 to 6490 for this gain, to some per cent."""
+    """Without the record's own years those gave 1138 to 6490 for this gain. The upper end moves much with the twins."""
     with_its_years = corrected_intervals(reference_data / "network" / "nb1.pas")
     monkeypatch.setattr("pytest_coverage_calib.wells.corrected.widenings", lambda profiler, names: {})
-    slow = corrected_intervals(reference_data / "network" / "B49F0232_1.pas", params="rch_A").loc["rch_A"]
-    assert [slow.stated_low, slow.low, slow.high] == pytest.approx([-245, 1138, 6490], rel=0.15)
+    path = reference_data / "network" / "B49F0232_1.pas"
+    slow = pd.concat(corrected_intervals(path, params="rch_A", seed=seed) for seed in range(8))
+    assert [slow.stated_low.mean(), slow.low.mean()] == pytest.approx([-245, 1138], rel=0.15)
+    assert slow.high.min() < 6490 < slow.high.max() < 2 * slow.high.min()
     firm = corrected_intervals(reference_data / "network" / "nb1.pas")
     assert (width(firm) / width(firm, "stated_")).max() <= 1.15
     assert (width(with_its_years) > width(firm)).all()

@@ -7,6 +7,7 @@ import pytest
 from pastas_models import EIGHT_YEARS, solved
 
 from pytest_coverage_calib import AR1, CalibError, check_models, corrected_intervals, report_models
+from pytest_coverage_calib.fits.pastas_api import set_heads, unsolved_copy
 from pytest_coverage_calib.reports.sheets import Figure
 from pytest_coverage_calib.studies import well as well_module
 from pytest_coverage_calib.wells.corrected import Corrected
@@ -71,6 +72,16 @@ class TestOneNetwork:
             assert page.evaluate("document.documentElement.scrollWidth") <= 375
             pdf = page.pdf(prefer_css_page_size=True)
         assert len(re.findall(rb"/MediaBox \[0 0 59[45][\d.]* 84[12]", pdf)) == 4
+
+
+def test_heads_after_the_calibration_can_refute_a_model_and_its_own_unit_stays(models):
+    model, heads = unsolved_copy(models[ODD]), models[ODD].oseries.series_original
+    set_heads(model, heads - 0.5 * (heads.index > "2000"))
+    model.oseries.metadata["unit"] = "cm"
+    model.solve(tmax="1999-12-31", report=False)
+    (row,) = here(model, [], params="constant_d", unit="m NAP").table.itertuples()
+    assert (row.held_out, row.unit) == ("fail", "cm")
+    assert "holds 0% of the 78 heads outside" in row.held_out_reason
 
 
 def test_a_resumed_well_is_not_fitted_again_until_something_changes(models, tmp_path, monkeypatch):
