@@ -1,7 +1,10 @@
 """Profile likelihoods of a least-squares problem, whose residuals are scaled to about 1."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import product
+from operator import mul
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -105,6 +108,29 @@ def fit(problem: Problem, start: Array, target: Target | None = None, value: flo
     )
     x = at(origin + found.x)
     return Solution(x, deviance(problem, x), math.nan if target is None else value_of(problem, target, x))
+
+
+def optima(problem: Problem, starts: Iterable[Array]) -> list[Solution]:
+    """Fit from each start. The best comes first, and that is the first start's unless another is plainly better."""
+    own, *others = (fit(problem, start) for start in starts)
+    others = [one for one in others if math.isfinite(one.deviance)]
+    return sorted([own, *others], key=lambda one: one.deviance - _IMPROVEMENT * (one is own))
+
+
+def ends_of(problem: Problem, best: Solution, rivals: list[Solution], target: Target, critical: float) -> list[End]:
+    """Find the lower and the upper end. They take in any other optimum that is within the critical ratio."""
+    ends = {side: end_of(problem, best, target, side, critical) for side in (-1, 1)}
+    for rival, side in product(rivals, ends):
+        room, value = critical - max(rival.deviance - best.deviance, 0), value_of(problem, target, rival.x)
+        if room > 0 and side * (value - ends[side].solution.value) > 0:
+            try:
+                ends[side] = end_of(problem, rival, target, side, room)
+            except BetterOptimum as better:
+                if deviance(problem, better.x) < best.deviance - _IMPROVEMENT:
+                    raise
+                farthest = max(value, value_of(problem, target, better.x), key=partial(mul, side))
+                ends[side] = End(rival._replace(value=farthest))
+    return list(ends.values())
 
 
 def linearised(problem: Problem, target: Target, x: Array) -> tuple[float, Array]:

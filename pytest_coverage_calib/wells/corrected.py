@@ -92,9 +92,10 @@ def correct(
         asked, refused = names, {name: _without_slope(likelihood, name) for name in stepwise}
         if not (names := [name for name in names if name not in refused]):
             return refused
-        start, chi2 = likelihood.stored, half_width(level) ** 2
+        optima = profile.optima(likelihood, [likelihood.stored, *likelihood.other_starts()])
+        start, chi2 = optima[0].x, half_width(level) ** 2
         for _ in range(_MOST_RESTARTS):
-            profiler = Profiler(likelihood, names, start)
+            profiler = Profiler(likelihood, names, start, optima)
             try:
                 wider = widenings(profiler, names)
                 factors = _inflations(profiler, seed, run, with_fits=not wider)

@@ -1,7 +1,7 @@
 """The Gaussian likelihood of a model with AR(1) noise, on its real heads or on others at the same times."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import partial
 from typing import Any, Self
@@ -22,6 +22,7 @@ from .residual_noise import outliers_of
 # Pastas cuts a response off at a whole day. A longer step would often cross one, and take the jump for a slope.
 _STEP = 1e-7
 _KEPT = 200
+_RESPONSE_DAYS, _FAR = (20, 500), 5
 
 
 def _finite(slopes: list[Any]) -> Array:
@@ -102,6 +103,19 @@ class Likelihood:
         if self._constant is not None:
             free[self._constant] += self._cached(free)[1]
         return np.asarray(np.clip(np.append(self._coordinates(free), math.log(alpha)), self.lower, self.upper))
+
+    def other_starts(self) -> Iterator[Array]:
+        """Start each response at a far other time, where a second optimum most often lies."""
+        stored = self.parameters(self.stored)
+        for place, name in enumerate(self.names):
+            for days in _RESPONSE_DAYS if name.endswith("_a") and self._sign[place] > 0 else ():
+                if not 1 / _FAR < stored[place] / days < _FAR:
+                    is_shape = np.equal(self.names, f"{name[:-1]}n")
+                    start = np.where(is_shape, 1, np.where(np.equal(self.names, name), days, stored))
+                    x = self.point(np.clip(start, *self.bounds), math.exp(self.stored[-1]))
+                    if self._constant is not None:  # The mean of the heads stays.
+                        x[self._constant] = self.stored[self._constant]
+                    yield x
 
     def parameters(self, x: Array) -> Array:
         """The free parameters at these coordinates, in their own units."""

@@ -1,6 +1,7 @@
 """The optimum of a likelihood, its twins, and the walk to the ends of an interval."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,10 @@ _STREAM = 17
 class Profiler:
     """Finds a likelihood's optimum, the ratios of twins that have it as their truth, and the ends of intervals."""
 
-    def __init__(self, likelihood: Likelihood, names: list[str], start: Array) -> None:
-        self.likelihood, self.best = likelihood, profile.fit(likelihood, start)
+    def __init__(
+        self, likelihood: Likelihood, names: list[str], start: Array, rivals: Iterable[profile.Solution] = ()
+    ) -> None:
+        self.likelihood, self.best, self._rivals = likelihood, profile.fit(likelihood, start), list(rivals)
         self.targets = {name: likelihood.target(name) for name in names}
         x, original = self.best.x, likelihood.original
         self._clean, self._noise = likelihood.fitted(x), likelihood.noise
@@ -58,7 +61,7 @@ class Profiler:
     def ends(self, name: str, critical: float) -> list[profile.End]:
         """Find the lower and the upper end of an interval, with their values in the parameter's own units."""
         target = self.targets[name]
-        ends = [profile.end_of(self.likelihood, self.best, target, side, critical) for side in (-1, 1)]
+        ends = profile.ends_of(self.likelihood, self.best, self._rivals, target, critical)
         if isinstance(target, int):
             ends = [end._replace(solution=self._in_units(end.solution, target)) for end in ends]
         return sorted(ends, key=lambda end: end.solution.value)
