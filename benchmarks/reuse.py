@@ -1,9 +1,12 @@
 """What a commit costs under --calib-resume and --calib-quick. It ends with the two goals for a fresh check.
 
+python benchmarks/reuse.py [five] [fresh] [models]
+
 The plain loops are timed on a part of their 1000 fits, with the rest added at the same pace.
 """
 
 import shutil
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -63,15 +66,20 @@ def models(folder):
 
 def fresh(folder):
     plain = loop(folder, "0.9+ar")
-    healthy = [measure(folder, *OURS, "-n2", "test_checks.py::test_healthy", f"--calib-seed={s}") for s in range(3)]
+    healthy = [measure(folder, *OURS, "-n2", "test_checks.py::test_healthy", f"--calib-seed={s}") for s in range(5)]
     show(f"One healthy check, fresh, {average(healthy).fits:.0f} fits", average(healthy), plain)
     stored = [*OURS, "-n2", "test_checks.py::test_stored"]
     measure(folder, *stored, "--calib-save", "--calib-runs=110")
     show("Against its baseline, fresh", average([measure(folder, *stored) for _ in range(2)]), plain)
 
 
-def run():
+def run(*parts):
     header("Work", "Seconds", "Against, s", "Times")
-    for part in (five, fresh, models):
+    for part in parts or ("five", "fresh", "models"):
         with scratch() as folder:
-            part(folder)
+            globals()[part](folder)
+
+
+if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[1] / "fixtures"))
+    run(*sys.argv[1:])

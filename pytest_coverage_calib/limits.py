@@ -8,6 +8,8 @@ from typing import Any
 MOST_RUNS = 10_000_000
 DEFAULT_ALPHA, DEFAULT_BETA = 0.001, 0.01
 QUICK_REPLAYS = 8
+# Somewhat under a doubling and 3 sd, so that those count whatever the rounding and the error in the stored sd.
+WIDTH_JUMP, MOVE_JUMP = 1.9, 2.5
 BASELINES, MODEL_BASELINES = "calib_baselines", "stored-models"
 READY_MADE = ("GHG", "GLG", "t95", "recharge", "drawdown")
 DECIDE = ("first", "all")

@@ -3,7 +3,7 @@
 import math
 
 from ..engine.result import CheckResult, ParameterResult
-from ..stats import paired
+from ..limits import MOVE_JUMP
 from ..text import percent
 from ..values import Change
 
@@ -64,7 +64,7 @@ def moves(name: str, failing: list[str], change: Change, failed: int) -> list[st
         parts.append(f"the intervals of {name} are {_shares({'wider': change.wider, 'narrower': change.narrower})}")
     if "estimate jumps" in failing:
         parts.append(
-            f"the estimates of {name} moved by over {paired.MOVE_JUMP:g} standard deviations in "
+            f"the estimates of {name} moved by over {MOVE_JUMP:g} standard deviations in "
             f"{change.jumped:.0%} of the runs"
         )
     if "estimate" in failing:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from ..limits import MOVE_JUMP, WIDTH_JUMP
 from ..values import Array, Change
 from .bias import measure_errors
 from .measures import normal_widening
@@ -25,9 +26,6 @@ STAKES = (0.05, 0.2, 0.5, 0.95)
 SIGN_MARGIN = 0.15
 WIDTH_STEP = 1.05
 MOVE_STEP = 0.1
-# Somewhat under a doubling and 3 sd, so that those count whatever the rounding and the error in the stored sd.
-WIDTH_JUMP = 1.9
-MOVE_JUMP = 2.5
 # It settles within the runs that failed fits need anyway.
 _JUMP_MARGIN_WITHOUT_TOL = 0.033
 

@@ -63,7 +63,8 @@ def run_campaign(
             folder = Path(stack.enter_context(TemporaryDirectory()))
         bar = stack.enter_context(progress_bar(unit or entries[0].job.blank.id, unit or "runs", progress, len(entries)))
         archive = Archive(Path(), folder, resume=True, spelling=AS_KEYWORDS)
-        _Campaign(stack.enter_context(closing(Scheduler(pool))), archive, deadline, bar, unit).run(entries)
+        scheduler = stack.enter_context(closing(Scheduler(pool, partial(bar.update, 0))))
+        _Campaign(scheduler, archive, deadline, bar, unit).run(entries)
         archive.tidy()
     outcomes = []
     for outcome in (entry.outcome for entry in entries):
@@ -117,6 +118,8 @@ class _Campaign:
             outcome = Outcome(replace(entry.job.blank, error=cause), outcome)
             if self._is_of_many:
                 _log.warning("%s: %s", printable(outcome.result.id), printable(cause))
+        if outcome is None:
+            self._bar.set_postfix_str(f"real heads of {printable(entry.job.blank.id)}", refresh=False)
         # A round that comes too late must not take the place of an earlier one's figures.
         if outcome and not (entry.outcome and outcome.stop and outcome.result.runs < entry.outcome.result.runs):
             entry.outcome = outcome._replace(check=None) if self._is_of_many else outcome

@@ -28,6 +28,7 @@ from ..wells.quantities import check_period_of, check_quantities, quantities_of
 from ..wells.structure import structure_in, what_it_lacks
 from .display import as_html
 from .packed import Packed
+from .progress import progress_bar
 
 _COLUMNS = ["estimate", "stated_low", "stated_high", "low", "high", "scatter", "measured", "note"]
 
@@ -63,6 +64,7 @@ def corrected_intervals(
     seed: int = 0,
     solve: Mapping[str, Any] | None = None,
     executor: Executor | None = None,
+    progress: bool | None = None,
 ) -> pd.DataFrame:
     """Compute intervals that allow for the error that the record's own years show, beside those Pastas states.
 
@@ -85,10 +87,10 @@ def corrected_intervals(
     if not names:
         raise CalibError("params=[] and no quantities leave nothing to correct. Leave params= out.")
     stated = original.stated | stated_quantities(original, own)
-    with one_thread():
+    with one_thread(), progress_bar("corrected intervals", "steps", progress, is_brief=True) as bar:
         with pastas_api.quietly():
             years = own_years(Likelihood(original, own), stated)
-        found = correct(original, names, own, level, seed, run_here if executor is None else partial(_run_on, executor))
+        found = correct(original, names, own, level, seed, partial(_run, executor, bar))
     rows = {}
     for name in names:
         estimate, half = stated[name].estimate, half_width(level) * stated[name].stderr
@@ -127,5 +129,10 @@ def _call(packed: Packed[Profiler], call: Call) -> Any:
         return run_here(packed.value, [call])[0]
 
 
-def _run_on(executor: Executor, profiler: Profiler, calls: list[Call]) -> list[Any]:
-    return list(executor.map(partial(_call, Packed(profiler)), calls))
+def _run(executor: Executor | None, bar: Any, profiler: Profiler, calls: list[Call]) -> list[Any]:
+    here = (run_here(profiler, [call])[0] for call in calls)
+    bar.total, results = bar.n + len(calls), []
+    for result in executor.map(partial(_call, Packed(profiler)), calls) if executor else here:
+        results.append(result)
+        bar.update()
+    return results

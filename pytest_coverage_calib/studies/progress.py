@@ -7,8 +7,11 @@ from typing import Any
 from ..engine.judging.check import Check
 from ..text import percent, printable
 
+_PATIENCE_SECONDS = 10
 
-def progress_bar(name: str, unit: str, wanted: bool | None, total: int | None = None) -> Any:
+
+def progress_bar(name: str, unit: str, wanted: bool | None, total: int | None = None, *, is_brief: bool = False) -> Any:
+    """Make a bar. That of work which `is_brief` as a rule shows only once it has taken long."""
     from tqdm import tqdm  # As text, which a notebook shows without widgets.
 
     # Its own lock would fix the start method of multiprocessing, and its monitor is a thread that stays.
@@ -16,12 +19,18 @@ def progress_bar(name: str, unit: str, wanted: bool | None, total: int | None = 
     bar.set_lock(threading.RLock())
 
     is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    shown = is_watched if wanted is None else wanted
+    # In a log or an editor's console, only a long call says anything, and then seldom.
+    pace = (
+        {"delay": 0.1}
+        if (is_watched and not is_brief) or wanted
+        else {"delay": _PATIENCE_SECONDS, "mininterval": _PATIENCE_SECONDS}
+    )
+    shown = sys.stderr is not None and wanted is not False
     return bar(
         desc=printable(name),
         unit=f" {unit}",
         total=total,
-        delay=0.1,
+        **pace,
         leave=False,
         smoothing=0,
         miniters=0,

@@ -25,6 +25,7 @@ from .packed import Packed
 from .pools import Pool, submit
 from .same_body import SameBody
 
+_LONGEST_SILENCE = 1
 _KILLED = "It killed the process that fitted it twice, by a crash in compiled code or by running out of memory."
 
 
@@ -89,8 +90,8 @@ class Scheduler:
     time limit no work begins, and what runs gets a few seconds. Any exception, such as Ctrl-C, ends all of it.
     """
 
-    def __init__(self, pool: Pool | None) -> None:
-        self._pool = pool
+    def __init__(self, pool: Pool | None, while_waiting: Callable[[], object] = lambda: None) -> None:
+        self._pool, self._while_waiting = pool, while_waiting
         self._busy: dict[int, _Work] = {}
         self._running: list[_Running] = []
         self._patience: float | None = None
@@ -149,11 +150,12 @@ class Scheduler:
         return self._link.ask(Exchange(str(place), attempt, results, lease_size)).lease
 
     def _collect(self) -> None:
-        """Wait until some work ends, and take it in. At the end of the time, give up on all that has not."""
+        """Wait a moment for some work to end, and take it in. At the end of the time, give up on all that has not."""
         seconds = max(self._link.time().seconds_for_fits, 0)
         self._patience = seconds if seconds < threading.TIMEOUT_MAX else None
         futures = [work.future for work in self._busy.values()] if self._running else []
-        done = wait(futures, self._patience, FIRST_COMPLETED).done
+        done = wait(futures, min(seconds, _LONGEST_SILENCE), FIRST_COMPLETED).done
+        self._while_waiting()
         for place, work in list(self._busy.items()):
             if work.future in done:
                 self._take_in(place, self._busy.pop(place))

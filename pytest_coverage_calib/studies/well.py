@@ -12,7 +12,6 @@ from ..engine.recording.runner import one_thread
 from ..engine.recording.synthetic import Synthetic
 from ..engine.settings import Settings
 from ..fits import pastas_api
-from ..fits.pastas_fit import fit_pastas
 from ..synthetic.noise import Process
 from ..values import CalibError
 from ..wells.corrected import correct
@@ -25,9 +24,11 @@ from ..wells.own_years import autocorrelation_left, own_years
 from ..wells.period import CALIBRATION, Period
 from ..wells.preparation import prepare, refuse_emcee
 from ..wells.quantities import Lacking, Quantity, has_years, quantities_of
+from ..wells.remembering import without_repeats
 from ..wells.sources import StoredModel
 from ..wells.stated import stated_by
 from ..wells.stored import InMemory
+from ..wells.twin import Twin
 from .well_result import RealHeads, columns_of
 
 _HUNG_AFTER, _LEAST_PATIENCE_SECONDS = 200, 20
@@ -114,7 +115,7 @@ class Well:
         data = synthetic.like(self._original, self.noise)
         patience, began = max(_HUNG_AFTER * self._fastest, _LEAST_PATIENCE_SECONDS), time.monotonic()
         limit = "" if self.timeout else f"over {_HUNG_AFTER} times as long as the quickest fit"
-        fit = call_within(partial(fit_pastas, data), self.timeout or patience, limit)
+        fit = call_within(partial(_fit, data), self.timeout or patience, limit)
         self._fastest = min(self._fastest, time.monotonic() - began)
         calib.record(fit, data.truth)
         if self._available:
@@ -162,6 +163,13 @@ class Well:
     def portable(self) -> Well:
         """Give the same well in a form that another process can run."""
         return replace(self, model=self.model.portable())
+
+
+def _fit(twin: Twin) -> pastas_api.Model:
+    """Give the very fit of `fit_pastas`, sooner."""
+    with without_repeats(model := twin.model()):
+        model.solve(**{"report": False, **twin.solve_settings})
+    return model
 
 
 def wells_of(

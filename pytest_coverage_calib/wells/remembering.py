@@ -1,6 +1,7 @@
 """A model that computes a stress's contribution again only if that stress's own parameters have changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from typing import Any
@@ -31,6 +32,22 @@ class Remembered[Result]:
 
 def _with_gain(of_unit_gain: Callable[..., Any], p: Array, *args: Any, **keywords: Any) -> Any:
     return of_unit_gain(np.append(1.0, p[1:]), *args, **keywords) * p[0]
+
+
+@contextmanager
+def without_repeats(model: pastas_api.Model) -> Iterator[None]:
+    """Spare a solve the contributions that it has just computed, as it has for most columns of its Jacobian.
+
+    Every number stays the same to the last bit. A component of the user's own may keep state, and is left alone.
+    """
+    parts = list(model.stressmodels.values()) if pastas_api.has_only_own_parts(model) else []
+    for one in parts:
+        one.simulate = Remembered(one.simulate, _CONTRIBUTIONS_KEPT)
+    try:
+        yield
+    finally:
+        for one in parts:
+            del one.simulate
 
 
 def remembering(model: pastas_api.Model) -> pastas_api.Model:

@@ -16,9 +16,10 @@ from pytest_coverage_calib import (
     fit_pastas,
     run_study,
 )
-from pytest_coverage_calib.fits.pastas_api import attach, replace_series, set_heads, stresses_of
+from pytest_coverage_calib.fits.pastas_api import attach, replace_series, set_heads, stresses_of, unsolved_copy
+from pytest_coverage_calib.stats import profile
 from pytest_coverage_calib.stats.forecast import Forecaster, drift_of_mean, drift_variance
-from pytest_coverage_calib.wells.remembering import remembering
+from pytest_coverage_calib.wells.remembering import remembering, without_repeats
 
 pytestmark = pytest.mark.pastas
 WEATHER = default_weather()
@@ -210,11 +211,34 @@ def test_the_note_on_a_better_optimum_has_the_code_that_gets_it(draws):
     assert table.attrs["better_optimum"].keys() == set(best.index)
 
 
+def test_an_interval_takes_in_a_second_optimum_that_is_nearly_as_good():
+    class TwoWells:
+        """Has its optimum at 0, and one at 10 that is worse by a deviance of 1."""
+
+        lower, upper, size = np.full(2, -20.0), np.full(2, 20.0), 10_000
+
+        def residuals(self, x):
+            return np.array([100, x[0], x[1], 0] if x[0] < 5 else [100, x[0] - 10, x[1], 1])
+
+        def jacobian(self, x, columns):
+            return np.eye(4)[:, 1:3][:, columns]
+
+    best, rival = profile.optima(problem := TwoWells(), [np.array([9.0, 1]), np.array([1.0, 1])])
+    for critical, expected in ((4, [-2, 10 + 3**0.5]), (0.81, [-0.9, 0.9])):
+        ends = profile.ends_of(problem, best, [rival], 0, critical)
+        assert [end.solution.value for end in ends] == pytest.approx(expected, abs=0.03)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("component", COMPONENTS)
 def test_a_remembering_model_simulates_as_pastas_does(component):
     model = solved(component)
     quick, optimum = remembering(model), model.parameters.optimal.to_numpy()
+    plain, spared = (unsolved_copy(model) for _ in range(2))
+    plain.solve(report=False)
+    with without_repeats(spared):
+        spared.solve(report=False)
+    pd.testing.assert_frame_equal(spared.parameters, plain.parameters, check_exact=True)
     for place in range(len(optimum)):
         values = np.where(np.arange(len(optimum)) == place, 0.9999 * optimum, optimum)
         np.testing.assert_allclose(quick.simulate(values), model.simulate(values), rtol=1e-9, atol=1e-9)

@@ -84,6 +84,15 @@ def test_heads_after_the_calibration_can_refute_a_model_and_its_own_unit_stays(m
     assert "holds 0% of the 78 heads outside" in row.held_out_reason
 
 
+def test_a_long_call_shows_progress_also_in_a_log(models, monkeypatch, capsys):
+    for patience, is_shown in ((1000, False), (1e-6, True)):
+        monkeypatch.setattr("pytest_coverage_calib.studies.progress._PATIENCE_SECONDS", patience)
+        here(models[ODD], ["recharge"])
+        corrected_intervals(models[ODD], params="s_A")
+        said = capsys.readouterr().err
+        assert ("wells:" in said, "corrected intervals:" in said) == (is_shown, is_shown)
+
+
 def test_a_resumed_well_is_not_fitted_again_until_something_changes(models, tmp_path, monkeypatch):
     prepared, prepare = [], well_module.prepare
     monkeypatch.setattr(well_module, "prepare", lambda *given: prepared.append(1) or prepare(*given))
