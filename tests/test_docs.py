@@ -183,6 +183,8 @@ def test_an_interval_for_a_report(project, example, well):
 @pytest.mark.slow
 def test_a_report_for_a_client_and_a_forecast(project, example, well):
     assert "April 1993 to March 2001" in subprocess.check_output([sys.executable, example("client.py")], text=True)
+    assert "On simulated records" in subprocess.check_output([sys.executable, example("figures.py")], text=True)
+    subprocess.run([sys.executable, "client.py"], check=True)
     assert "north polder" in (project.path / "report.html").read_text("utf-8")
     assert re.search(
         r"low +high.*2001-12-31",
