@@ -20,8 +20,8 @@ from pytest_coverage_calib.wells.preparation import original_of
 MODELS = {
     "Rain, 12 years": "network/B49F0325_1.pas",
     "Non-linear recharge": "models/nonlinear.pas",
-    "A river, daily heads": "models/river.pas",
-    "A pump, daily heads": "models/well.pas",
+    "A river": "models/river.pas",
+    "A pump": "models/well.pas",
     "A pump, poorly determined": "network/B49F0240_3_pumped.pas",
     "Two well fields, 55 years": "models/wellfield.pas",
 }
