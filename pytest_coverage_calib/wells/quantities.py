@@ -19,7 +19,6 @@ from .remembering import Remembered
 from .span import Span
 
 WITH_NOISE = frozenset({"GHG", "GLG"})
-_WITH_YEARS = WITH_NOISE | {"recharge", "drawdown"}
 _SHARE, _MEANS_KEPT, _ROUNDING = 0.95, 20, 1e-12
 _HELD_UNSEEN = "9 in 10"  # docs/validation.md has the test.
 
@@ -76,7 +75,7 @@ def check_quantities(given: Any) -> dict[str, Any]:
 
 
 def has_years(quantities: Collection[str]) -> bool:
-    return not _WITH_YEARS.isdisjoint(quantities)
+    return not _OVER_YEARS.keys().isdisjoint(quantities)
 
 
 def check_period_of(quantities: Collection[str], period: Any) -> Period:
@@ -92,7 +91,7 @@ def check_period_of(quantities: Collection[str], period: Any) -> Period:
 def quantities_of(model: pastas_api.Model, given: Any, period: Period = CALIBRATION) -> dict[str, Quantity]:
     """Make the rows of each quantity, or raise `OutOfReach` for one that this model does not have."""
     found: dict[str, Quantity] = {}
-    names, span = model.parameters.index, cache(partial(Span, model))
+    names, span = model.parameters.index, cache(partial(Span, model, period))
     for name, function in check_quantities(given).items():
         if name in names:
             raise CalibError(f"The quantity {name} has the name of a parameter. Give it another.")
@@ -100,7 +99,7 @@ def quantities_of(model: pastas_api.Model, given: Any, period: Period = CALIBRAT
             found[name] = Quantity(partial(_users_quantity, name, function, names), About(name, _years_fitted(model)))
             continue
         try:
-            if not (made := _MAKERS[name](span(period if name in _WITH_YEARS else CALIBRATION))):
+            if not (made := _OVER_YEARS[name](span()) if name in _OVER_YEARS else _response_times(model)):
                 raise OutOfReach(f"That needs {_NEEDS[name]}.")
         except OutOfReach as cause:
             raise Lacking(model.name, name, str(cause)) from None
@@ -170,12 +169,12 @@ def _response_time(response: Any, values: Array) -> float:
     return float(np.interp(_SHARE, shares[reached - 1 : reached + 1], [first, last]))
 
 
-def _response_times(span: Span) -> dict[str, Quantity]:
+def _response_times(model: pastas_api.Model) -> dict[str, Quantity]:
     def value(name: str, part: Array, distance: list[float], state: ModelState) -> float:
         response = state.model.stressmodels[name].rfunc
         return _response_time(response, np.append(state.values[part[: response.nparam]], distance))
 
-    model, years, found = span.model, span.years, {}
+    years, found = _years_fitted(model), {}
     for name in pastas_api.with_response(model):
         for label, distance in pastas_api.responses_of(model, name).items():
             meaning = f"The days in which {label} has 95% of its effect, by the heads of {years}."
@@ -238,10 +237,9 @@ def _drawdowns(span: Span) -> dict[str, Quantity]:
     }
 
 
-_MAKERS: dict[str, Callable[[Span], dict[str, Quantity]]] = {
+_OVER_YEARS: dict[str, Callable[[Span], dict[str, Quantity]]] = {
     "GHG": partial(_extreme, 1),
     "GLG": partial(_extreme, -1),
-    "t95": _response_times,
     "recharge": _recharges,
     "drawdown": _drawdowns,
 }

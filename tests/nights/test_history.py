@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from markdown_it import MarkdownIt
 from nights import KINDS, checked, edit, write_night
 from scipy import stats
 
@@ -184,7 +183,10 @@ def test_names_stay_text(tmp_path):
         results = [checked(name, night, runs=1000, width=0.5 if night > 1 else 1)]
         write_night(tmp_path, night, results, commit=f"{night}; <b>", versions={"<i>": str(night)})
     found = history(tmp_path)
-    for page in (found.to_html(), MarkdownIt("commonmark").enable("table").render(found.to_markdown())):
+    for page in (
+        found.to_html(),
+        pytest.importorskip("markdown_it").MarkdownIt("commonmark").enable("table").render(found.to_markdown()),
+    ):
         assert "&lt;script&gt;alert(1)&lt;/script&gt; | *x* $y$" in page
         assert not re.search("<script|<b>|<i>|<em>|\x1b|git bisect", page)
     assert "\x1b" not in repr(found)
