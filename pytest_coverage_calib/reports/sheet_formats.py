@@ -52,7 +52,7 @@ def tally(sheets: list[Sheet]) -> str:
     counts = Counter(sheet.standing for sheet in sheets if not sheet.error)
     parts = [f"{counts[word]} {word}" for word in ("borne out", "not settled", "not borne out") if counts[word]]
     unused = sum(bool(sheet.error) for sheet in sheets)
-    said = [f"of their models, {text.listed(parts)} by the measured heads"] * bool(parts)
+    said = [f"{text.listed(parts)} by the measured heads"] * bool(parts)
     return f"{text.counted(len(sheets), 'well')}: {'; '.join(said + [f'{unused} could not be used'] * bool(unused))}."
 
 

@@ -94,7 +94,7 @@ class Figure(NamedTuple):
         below, above = self.interval.is_open
         ends = f"between {self.digits[1]} and {high}"
         ends = f"at most {high}" if below else f"at least {low}" if above else ends
-        rest = f", and the measurements set no {'lower' if below else 'upper'} limit" * (below or above)
+        rest = f", and the measurements do not determine the {'lower' if below else 'upper'} end" * (below or above)
         return f"{when}, {opening}; with {text.level(self.level)} confidence the figure is {ends}{rest}."
 
 
@@ -138,7 +138,8 @@ class Sheet:
         lines = [f"{text.listed(own, 8)}: {remark}" for remark, own in names.items()]
         lines += [f"No {name}. {why}" for name, why in self.lacking.items()]
         if self.held_out and (self.held_out.lacks or not self.held_out.heads):
-            lines.append(self.held_out.message)
+            # Where structure decides, what follows about the band would only distract.
+            lines.append(self.held_out.message.partition(" Calibrated to ")[0])
         return lines + ([self.record.why_no_band] if self.record and self.record.why_no_band else [])
 
 

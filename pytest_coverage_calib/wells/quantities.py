@@ -197,6 +197,15 @@ def _mean_of(span: Span, method: str, name: str, factor: float, **keywords: Any)
     return lambda state: factor * value if abs(value := mean(state.values[part])) > _ROUNDING else 0.0
 
 
+def _if_unphysical(model: pastas_api.Model, name: str) -> str:
+    is_reversed = model.parameters["optimal"].get(f"{name}_f", 0) > 0 and pastas_api.is_a(
+        model.stressmodels[name].recharge, "Linear"
+    )
+    return "Do not report this as recharge: evaporation adds water in this model, so it exceeds the rain. " * bool(
+        is_reversed
+    )
+
+
 def _recharges(span: Span) -> dict[str, Quantity]:
     caveat = (
         "Heads hardly determine this flux: another recharge model may fit them as well with a far different one, and "
@@ -207,7 +216,7 @@ def _recharges(span: Span) -> dict[str, Quantity]:
         if pastas_api.is_a(one, "RechargeModel") and not pastas_api.is_a(one, "TarsoModel"):
             if (days := pastas_api.days_per_rain(span.model, name)) is None:
                 return {}
-            about = About("recharge", span.years, meaning, caveat, name)
+            about = About("recharge", span.years, meaning, _if_unphysical(span.model, name) + caveat, name)
             found[name] = Quantity(_mean_of(span, "get_stress", name, 365.25 / days), about)
     return _alone_or_named(found)
 

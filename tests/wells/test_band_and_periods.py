@@ -160,6 +160,13 @@ def test_a_pump_that_has_stopped_lowers_nothing(draws):
     assert (own.estimate, own.low, own.high) == (0, 0, 0)
 
 
+def test_recharge_above_the_rain_is_not_to_be_reported(heads):
+    model = heads.model()
+    model.set_parameter(next(name for name in heads.truth if name.endswith("_f")), initial=0.5, pmax=1, vary=False)
+    model.solve(report=False)
+    assert "Do not report this" in corrected_intervals(model, ["recharge"], params=[]).note["recharge"]
+
+
 def test_twins_judge_a_quantity_over_its_period(model):
     def body(calib, synthetic):
         data = synthetic.like(model)

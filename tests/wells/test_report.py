@@ -57,7 +57,7 @@ class TestOneNetwork:
         assert not re.search("<b>x|<i>Polder|nan|None", text)
         assert text.index("&lt;b&gt;x") < text.index('id="well-2"') < text.index("broken")
         assert list(pd.read_csv(tmp_path / "r.csv").estimate.dropna()) == pytest.approx(report.table.estimate.dropna())
-        assert repr(report).startswith("3 wells: of their models, 2 borne out")
+        assert repr(report).startswith("3 wells: 2 borne out")
 
     @pytest.mark.slow
     def test_in_a_browser_each_sheet_is_one_page_of_a4(self, report, tmp_path):
