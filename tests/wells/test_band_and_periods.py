@@ -162,7 +162,7 @@ def test_a_pump_that_has_stopped_lowers_nothing(draws):
 
 def test_recharge_above_the_rain_is_not_to_be_reported(heads):
     model = heads.model()
-    model.set_parameter(next(name for name in heads.truth if name.endswith("_f")), initial=0.5, pmax=1, vary=False)
+    model.set_parameter(next(name for name in heads.truth if name.endswith("_f")), initial=0.5, pmin=0.2, pmax=1)
     model.solve(report=False)
     assert "Do not report this" in corrected_intervals(model, ["recharge"], params=[]).note["recharge"]
 
